@@ -1,0 +1,148 @@
+//! The set Ω of known cells, as an operator.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use lr_linalg::{LinearMap, Lines, Panel};
+use rayon::prelude::*;
+
+use crate::Operator;
+use crate::triplets::{group, group_starts};
+
+/// One of the two directions of a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    /// Line by line means row by row.
+    Rows,
+    /// Line by line means column by column.
+    Columns,
+}
+
+impl Axis {
+    /// The other direction.
+    #[must_use]
+    pub fn other(self) -> Self {
+        if self == Self::Rows { Self::Columns } else { Self::Rows }
+    }
+
+    /// Turns a pair for (rows, columns) into one for (this axis, the other), and back.
+    pub fn first<T>(self, (a, b): (T, T)) -> (T, T) {
+        if self == Self::Rows { (a, b) } else { (b, a) }
+    }
+}
+
+/// Which cells are known. As an [`Operator`] it reads them row by row, columns rising.
+#[derive(Clone, Debug)]
+pub struct Mask {
+    by_row: Lines,
+    /// The columns, and for each of their cells its place in row order.
+    by_column: OnceLock<(Lines, Vec<u32>)>,
+}
+
+impl Mask {
+    pub(crate) fn new(by_row: Lines) -> Self {
+        Self { by_row, by_column: OnceLock::new() }
+    }
+
+    fn by_column(&self) -> &(Lines, Vec<u32>) {
+        self.by_column.get_or_init(|| {
+            let (rows, columns) = (&self.by_row, self.by_row.indices());
+            let starts = group_starts(columns, rows.span());
+            let mut row = 0;
+            let cells = group(columns, &starts, |cell| {
+                while rows.cells(row).end <= cell {
+                    row += 1;
+                }
+                (row as u32, cell as u32)
+            });
+            let (indices, places) = cells.into_iter().unzip();
+            (Lines::new(starts, indices, rows.count()), places)
+        })
+    }
+
+    /// The pattern, line by line along `axis`.
+    pub fn lines(&self, axis: Axis) -> &Lines {
+        if axis == Axis::Rows { &self.by_row } else { &self.by_column().0 }
+    }
+
+    /// The axis with more lines; rows if they tie.
+    pub fn long_axis(&self) -> Axis {
+        if self.by_row.count() >= self.by_row.span() { Axis::Rows } else { Axis::Columns }
+    }
+
+    /// One value per cell, taken from row order to the order of `axis`.
+    pub fn reorder<'a>(&self, values: &'a [f64], axis: Axis) -> Cow<'a, [f64]> {
+        if axis == Axis::Rows {
+            return Cow::Borrowed(values);
+        }
+        let places = self.by_column().1.par_iter().with_min_len(1 << 13);
+        Cow::Owned(places.map(|&place| values[place as usize]).collect())
+    }
+
+    /// The row and column of every cell, in row order.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.by_row.count())
+            .flat_map(|i| self.by_row.line(i).iter().map(move |&j| (i, j as usize)))
+    }
+}
+
+impl Operator for Mask {
+    fn shape(&self) -> (usize, usize) {
+        (self.by_row.count(), self.by_row.span())
+    }
+
+    fn count(&self) -> usize {
+        self.by_row.indices().len()
+    }
+
+    fn measure(&self, u: &Panel, v: &Panel, out: &mut [f64]) {
+        self.by_row.sample(u, v, out);
+    }
+
+    fn adjoint<'a>(&'a self, z: &'a [f64]) -> Box<dyn LinearMap + 'a> {
+        Box::new(SparseMatrix::new(self, z.into(), self.reorder(z, Axis::Columns)))
+    }
+
+    fn squared_norm(&self) -> Option<f64> {
+        Some(1.0)
+    }
+}
+
+/// A matrix that is zero outside a mask.
+pub struct SparseMatrix<'a> {
+    mask: &'a Mask,
+    by_row: Cow<'a, [f64]>,
+    by_column: Cow<'a, [f64]>,
+}
+
+impl<'a> SparseMatrix<'a> {
+    pub(crate) fn new(mask: &'a Mask, by_row: Cow<'a, [f64]>, by_column: Cow<'a, [f64]>) -> Self {
+        Self { mask, by_row, by_column }
+    }
+
+    fn multiply(&self, axis: Axis, values: &[f64], x: &Panel) -> Panel {
+        let lines = self.mask.lines(axis);
+        let mut out = Panel::zeros(lines.count(), x.ncols());
+        lines.multiply(values, x, &mut out);
+        out
+    }
+}
+
+impl LinearMap for SparseMatrix<'_> {
+    fn shape(&self) -> (usize, usize) {
+        self.mask.shape()
+    }
+
+    fn apply(&self, x: &Panel) -> Panel {
+        self.multiply(Axis::Rows, &self.by_row, x)
+    }
+
+    fn apply_transpose(&self, x: &Panel) -> Panel {
+        self.multiply(Axis::Columns, &self.by_column, x)
+    }
+
+    fn work(&self) -> usize {
+        // A fetched cell costs about as much as four in a dense product.
+        4 * self.by_row.len()
+    }
+}

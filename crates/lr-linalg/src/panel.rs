@@ -1,0 +1,200 @@
+//! A tall, thin matrix whose rows start on cache lines.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use faer::{Accum, Mat, MatMut, MatRef};
+
+use crate::simd::{LANES, Lane};
+use crate::{multiply_into, product, vector};
+
+/// A row-major matrix with each row padded by zeros to whole [`Lane`]s.
+///
+/// Sparse kernels fetch one row of a factor per known cell, so a row should be few cache lines.
+/// [`as_ref`](Self::as_ref) and [`as_mut`](Self::as_mut) show it to faer without a copy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Panel {
+    lanes: Vec<Lane>,
+    rows: usize,
+    cols: usize,
+}
+
+impl Panel {
+    /// A matrix of zeros.
+    pub fn zeros(rows: usize, cols: usize) -> Self {
+        Self { lanes: vec![Lane::ZERO; rows * width(cols)], rows, cols }
+    }
+
+    /// The matrix with entries `entry(row, column)`, filled row by row.
+    pub fn from_fn(rows: usize, cols: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut panel = Self::zeros(rows, cols);
+        for i in 0..rows {
+            panel.row_mut(i).iter_mut().enumerate().for_each(|(j, x)| *x = entry(i, j));
+        }
+        panel
+    }
+
+    /// The product `a·b`.
+    pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Self {
+        let mut panel = Self::zeros(a.nrows(), b.ncols());
+        multiply_into(panel.as_mut(), Accum::Replace, 1.0, a, b);
+        panel
+    }
+
+    /// The parts side by side. There must be at least one, and all must be equally tall.
+    pub fn beside(parts: &[MatRef<'_, f64>]) -> Self {
+        let mut panel = Self::zeros(parts[0].nrows(), parts.iter().map(|p| p.ncols()).sum());
+        let mut first = 0;
+        for part in parts {
+            panel.as_mut().subcols_mut(first, part.ncols()).copy_from(part);
+            first += part.ncols();
+        }
+        panel
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn nrows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn ncols(&self) -> usize {
+        self.cols
+    }
+
+    /// Doubles from the start of one row to the next.
+    #[inline]
+    pub fn stride(&self) -> usize {
+        width(self.cols) * LANES
+    }
+
+    /// The matrix as faer sees it.
+    pub fn as_ref(&self) -> MatRef<'_, f64> {
+        MatRef::from_row_major_slice(self.padded(), self.rows, self.stride()).subcols(0, self.cols)
+    }
+
+    /// The matrix as faer sees it, for writing.
+    pub fn as_mut(&mut self) -> MatMut<'_, f64> {
+        let (rows, cols, stride) = (self.rows, self.cols, self.stride());
+        MatMut::from_row_major_slice_mut(self.padded_mut(), rows, stride).subcols_mut(0, cols)
+    }
+
+    /// Row `i`.
+    #[inline]
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.padded()[i * self.stride()..][..self.cols]
+    }
+
+    /// Row `i`, for writing.
+    #[inline]
+    pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
+        let (start, cols) = (i * self.stride(), self.cols);
+        &mut self.padded_mut()[start..][..cols]
+    }
+
+    /// All rows, padding included.
+    #[inline]
+    pub fn padded(&self) -> &[f64] {
+        cast_slice(&self.lanes)
+    }
+
+    /// All rows, for writing. The padding must stay zero.
+    #[inline]
+    pub fn padded_mut(&mut self) -> &mut [f64] {
+        cast_slice_mut(&mut self.lanes)
+    }
+
+    /// Cuts the matrix between rows. `bounds` rises from 0 to the number of rows.
+    pub fn split_rows(&mut self, bounds: &[usize]) -> Vec<Rows<'_>> {
+        let (cols, width) = (self.cols, width(self.cols));
+        let parts = crate::split_mut(&mut self.lanes, bounds.iter().map(|row| row * width));
+        parts.into_iter().zip(bounds).map(|(lanes, &first)| Rows { lanes, first, cols }).collect()
+    }
+
+    /// The sum of the products of matching entries.
+    pub fn dot(&self, other: &Self) -> f64 {
+        vector::dot(self.padded(), other.padded())
+    }
+
+    /// `self ← keep·self + add·other`
+    pub fn combine(&mut self, keep: f64, add: f64, other: &Self) {
+        vector::combine(self.padded_mut(), keep, add, other.padded());
+    }
+
+    /// Multiplies every entry by `factor`.
+    pub fn scale(&mut self, factor: f64) {
+        vector::scale(self.padded_mut(), factor);
+    }
+
+    /// Multiplies column `j` by `factors[j]`.
+    pub fn scale_columns(&mut self, factors: &[f64]) {
+        assert_eq!(factors.len(), self.cols);
+        for i in 0..self.rows {
+            self.row_mut(i).iter_mut().zip(factors).for_each(|(x, factor)| *x *= factor);
+        }
+    }
+
+    /// `selfᵀ·self`
+    pub fn gram(&self) -> Mat<f64> {
+        product(self.as_ref().transpose(), self.as_ref())
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_> {
+        View { lanes: &self.lanes, width: width(self.cols) }
+    }
+}
+
+impl From<MatRef<'_, f64>> for Panel {
+    fn from(matrix: MatRef<'_, f64>) -> Self {
+        Self::from_fn(matrix.nrows(), matrix.ncols(), |i, j| matrix[(i, j)])
+    }
+}
+
+/// Lanes per row.
+#[inline(always)]
+pub(crate) fn width(cols: usize) -> usize {
+    cols.div_ceil(LANES).max(1)
+}
+
+/// What a kernel needs of a panel, small enough to stay in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    lanes: &'a [Lane],
+    pub width: usize,
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub fn row(self, i: usize) -> &'a [Lane] {
+        &self.lanes[i * self.width..][..self.width]
+    }
+}
+
+/// Consecutive rows of a [`Panel`], which one thread may write. They keep the panel's numbering.
+pub struct Rows<'a> {
+    lanes: &'a mut [Lane],
+    first: usize,
+    cols: usize,
+}
+
+impl Rows<'_> {
+    /// Row `i` of the panel.
+    #[inline]
+    pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
+        let cols = self.cols;
+        &mut cast_slice_mut(self.lanes_mut(i))[..cols]
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes(&self, i: usize) -> &[Lane] {
+        let width = width(self.cols);
+        &self.lanes[(i - self.first) * width..][..width]
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes_mut(&mut self, i: usize) -> &mut [Lane] {
+        let width = width(self.cols);
+        &mut self.lanes[(i - self.first) * width..][..width]
+    }
+}

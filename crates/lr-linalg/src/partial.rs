@@ -1,0 +1,222 @@
+//! The leading singular triplets of a [`LinearMap`].
+//!
+//! Block Lanczos runs on `AᵀA`, on the shorter side. That alone would lose small values to
+//! rounding, and copies of a value beyond the block's width. So a phase locks only the triplets
+//! that it can vouch for, and the next phase starts afresh on `A` deflated by them.
+
+use faer::Mat;
+
+use crate::krylov::{Krylov, Ritz};
+use crate::vector::{binary_scale, max_abs};
+use crate::{Deflated, Error, LANES, LinearMap, Panel, Rng, Svd, Transposed};
+use crate::{normal, orthonormalize, stream, thin_svd};
+
+/// `AᵀA` resolves values down to this share of the largest.
+const RESOLVED: f64 = 1e-4;
+/// The residual of `AᵀA` that rounding leaves, relative to its norm.
+const ROUNDING: f64 = 2e-14;
+/// The fewest blocks before a test, so that fresh columns can overtake a misleading warm start.
+const LEAST_DEPTH: usize = 3;
+/// A dense eigenproblem of size `d` takes about as long as this many times `d³` multiply-adds.
+const EIGEN_COST: usize = 20;
+const MOST_STEPS: usize = 2000;
+
+/// How to run a partial SVD.
+#[derive(Clone, Copy, Debug)]
+pub struct SvdOptions<'a> {
+    /// The bound on `‖Aᵀu − σv‖ / σ₁` for each triplet. Values are right to about its square.
+    pub tolerance: f64,
+    /// Triplets of a nearby matrix, to start from.
+    pub start: Option<&'a Svd>,
+    /// Seeds the random starting vectors.
+    pub seed: u64,
+}
+
+impl Default for SvdOptions<'_> {
+    fn default() -> Self {
+        Self { tolerance: 1e-10, start: None, seed: 0 }
+    }
+}
+
+/// The `count` largest singular triplets of `map`, repeated and zero values included.
+pub fn partial_svd(map: &dyn LinearMap, count: usize, options: &SvdOptions) -> Result<Svd, Error> {
+    let mut search = PartialSvd::new(map, count, options)?;
+    for _ in 0..MOST_STEPS {
+        if search.step()? <= options.tolerance {
+            return search.finish();
+        }
+    }
+    let (rows, cols) = map.shape();
+    Err(Error::NotConverged { rows, cols })
+}
+
+/// A partial SVD in progress, for callers that set their own limits.
+pub struct PartialSvd<'a> {
+    map: &'a dyn LinearMap,
+    count: usize,
+    tolerance: f64,
+    rng: Rng,
+    /// Right vectors of the tall orientation, to start the first phase from.
+    start: Mat<f64>,
+    /// Finished triplets of the tall orientation.
+    locked: Svd,
+    phase: Option<Phase>,
+}
+
+struct Phase {
+    krylov: Krylov,
+    /// The size of the deflated map. Lanczos sees it divided by this.
+    scale: f64,
+}
+
+impl<'a> PartialSvd<'a> {
+    /// Prepares to find the `count` largest triplets.
+    pub fn new(map: &'a dyn LinearMap, count: usize, options: &SvdOptions) -> Result<Self, Error> {
+        let (rows, cols) = map.shape();
+        let (long, short) = (rows.max(cols), rows.min(cols));
+        if !(1..=short).contains(&count) {
+            return Err(Error::Rank { rank: count, most: short });
+        }
+        let start = options.start.map(|start| if rows < cols { &start.u } else { &start.v });
+        let start = start.map_or_else(|| Mat::zeros(short, 0), Mat::clone);
+        let (tolerance, rng) = (options.tolerance, stream(options.seed, 0));
+        Ok(Self { map, count, tolerance, rng, start, locked: Svd::empty(long, short), phase: None })
+    }
+
+    /// Works up to the next test. Returns the largest relative residual, which is at most the
+    /// tolerance only when every triplet is finished.
+    pub fn step(&mut self) -> Result<f64, Error> {
+        self.on_tall(Self::advance)
+    }
+
+    /// The triplets, as good as the steps so far have made them.
+    pub fn finish(mut self) -> Result<Svd, Error> {
+        self.tolerance = f64::INFINITY;
+        while self.locked.s.len() < self.count {
+            self.step()?;
+        }
+        let Svd { u, s, v } = self.locked;
+        let mut order: Vec<usize> = (0..self.count).collect();
+        order.sort_by(|&a, &b| s[b].total_cmp(&s[a]));
+        let sorted = |a: Mat<f64>| {
+            if order.is_sorted() {
+                a
+            } else {
+                Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, order[j])])
+            }
+        };
+        let tall = Svd { u: sorted(u), s: order.iter().map(|&j| s[j]).collect(), v: sorted(v) };
+        let (rows, cols) = self.map.shape();
+        Ok(if rows < cols { tall.transposed() } else { tall })
+    }
+
+    fn on_tall<T>(&mut self, work: impl FnOnce(&mut Self, &dyn LinearMap) -> T) -> T {
+        let (map, (rows, cols)) = (self.map, self.map.shape());
+        if rows < cols { work(self, &Transposed(map)) } else { work(self, map) }
+    }
+
+    fn advance(&mut self, tall: &dyn LinearMap) -> Result<f64, Error> {
+        let (short, wanted) = (tall.shape().1, self.count - self.locked.s.len());
+        if wanted == 0 {
+            return Ok(0.0);
+        }
+        let block = self.phase.as_ref().map_or_else(
+            || (self.start.ncols() + 2).next_multiple_of(LANES),
+            |phase| phase.krylov.block(),
+        );
+        let keep = (wanted + wanted / 4 + LANES).max(block);
+        let capacity = keep + (LEAST_DEPTH * block).max(wanted).max(6 * LANES);
+        if capacity + block > short - self.locked.s.len() {
+            let identity = Panel::from_fn(short, short, |i, j| f64::from(i == j));
+            self.locked = thin_svd(tall.apply(&identity).as_ref())?.truncated(self.count);
+            return Ok(0.0);
+        }
+        let mut phase = match self.phase.take() {
+            Some(phase) => phase,
+            None => self.begin(tall, block, capacity)?,
+        };
+        let deflated =
+            Deflated { map: tall, left: self.locked.u.as_ref(), right: self.locked.v.as_ref() };
+        let mut spent = 0usize;
+        while !phase.krylov.is_full() {
+            let size = phase.krylov.size();
+            if size >= wanted.max(LEAST_DEPTH * block) && spent >= EIGEN_COST * size.pow(3) {
+                break;
+            }
+            phase.krylov.extend(|x| scaled_normal(&deflated, x, phase.scale), &mut self.rng);
+            spent = spent.saturating_add(deflated.work().saturating_mul(2 * block));
+        }
+        let ritz = phase.krylov.ritz(wanted, keep, &mut self.rng)?;
+        let (sound, residual) = self.judge(&ritz, phase.scale, block);
+        if residual > self.tolerance {
+            self.phase = Some(phase);
+            return Ok(residual);
+        }
+        self.lock(tall, &ritz, sound, phase.scale);
+        if sound == wanted { Ok(residual) } else { self.advance(tall) }
+    }
+
+    fn begin(
+        &mut self,
+        tall: &dyn LinearMap,
+        block: usize,
+        capacity: usize,
+    ) -> Result<Phase, Error> {
+        let warm = std::mem::replace(&mut self.start, Mat::zeros(tall.shape().1, 0));
+        let mut entry = |i, j| if j < warm.ncols() { warm[(i, j)] } else { normal(&mut self.rng) };
+        let start = Panel::from_fn(warm.nrows(), block, &mut entry);
+        let size = match self.locked.s.first() {
+            Some(&largest) => largest,
+            None => {
+                max_abs(tall.apply(&Panel::from(start.as_ref().subcols(block - 1, 1))).padded())
+            }
+        };
+        if !size.is_finite() {
+            return Err(Error::NotFinite);
+        }
+        Ok(Phase { krylov: Krylov::new(start, capacity), scale: binary_scale(size) })
+    }
+
+    /// How many leading Ritz pairs this phase can vouch for, and their worst relative residual.
+    fn judge(&self, ritz: &Ritz, scale: f64, block: usize) -> (usize, f64) {
+        let values: Vec<f64> = ritz.values.iter().map(|value| value.max(0.0).sqrt()).collect();
+        let largest = self.locked.s.first().map_or(values[0], |s| s / scale);
+        if values[0] <= ROUNDING * largest {
+            return (values.len(), 0.0);
+        }
+        let mut sound = values.iter().take_while(|&&value| value >= RESOLVED * values[0]).count();
+        // A block finds no more copies of a value than it has columns.
+        let tied =
+            |run: &[f64]| run[0] - run[block - 1] <= self.tolerance.clamp(1e-9, 1e-4) * run[0];
+        if let Some(first) = values[..sound].windows(block).position(tied) {
+            sound = first + block;
+        }
+        let floor = ROUNDING * values[0] * largest;
+        let relative = |i: usize| (ritz.residuals[i] - floor).max(0.0) / (values[i] * largest);
+        (sound, (0..sound).map(relative).fold(0.0, f64::max))
+    }
+
+    fn lock(&mut self, tall: &dyn LinearMap, ritz: &Ritz, count: usize, scale: f64) {
+        let mut right = Panel::from(ritz.vectors.subcols(0, count));
+        orthonormalize(&mut right, self.locked.v.as_ref(), &mut self.rng);
+        let mut left = tall.apply(&right);
+        left.scale(1.0 / scale);
+        orthonormalize(&mut left, self.locked.u.as_ref(), &mut self.rng);
+        self.locked
+            .s
+            .extend(ritz.values[..count].iter().map(|value| scale * value.max(0.0).sqrt()));
+        for (all, new) in [(&mut self.locked.u, left), (&mut self.locked.v, right)] {
+            let old = all.ncols();
+            all.resize_with(all.nrows(), old + count, |i, j| new.row(i)[j - old]);
+        }
+    }
+}
+
+/// `AᵀA·x / scale²`, dividing in two steps so that nothing overflows.
+fn scaled_normal(map: &dyn LinearMap, x: &Panel, scale: f64) -> Panel {
+    let mut x = x.clone();
+    x.scale(1.0 / scale);
+    let mut image = map.apply_normal(&x);
+    image.scale(1.0 / scale);
+    image
+}

@@ -1,0 +1,197 @@
+//! Eight small symmetric systems, solved side by side with one in each SIMD element.
+
+use crate::Rows;
+use crate::panel::width;
+use crate::simd::{Isa, LANES, Lane};
+
+/// A pivot below this share of its diagonal entry is rounding noise.
+const SINGULAR: f64 = 1e-14;
+
+/// Eight positive semidefinite systems `A·x = b` of one size.
+///
+/// A Cholesky factorisation of size 10 cannot fill a vector register, but eight at once can.
+/// Element `slot` of every [`Lane`] belongs to system `slot`.
+#[derive(Clone, Debug, Default)]
+pub struct Systems {
+    size: usize,
+    /// The lower triangle, row by row. Once factored it is `L`, with the diagonal inverted.
+    pub(crate) lower: Vec<Lane>,
+    /// `b`, padded to whole lanes. Solving turns it into `x`.
+    pub(crate) vector: Vec<Lane>,
+    /// Room for the kernels that fill the systems.
+    pub(crate) scratch: Vec<Lane>,
+}
+
+/// Where row `a` of a packed lower triangle starts.
+#[inline(always)]
+pub(crate) const fn row_start(a: usize) -> usize {
+    a * (a + 1) / 2
+}
+
+impl Systems {
+    /// Sets the size, leaving the entries for the caller to fill.
+    pub(crate) fn resize(&mut self, size: usize) {
+        self.size = size;
+        // The slack lets a kernel store a whole tile past the last entry.
+        if self.lower.len() < row_start(size) + LANES {
+            self.lower.resize(row_start(size) + LANES, Lane::ZERO);
+            self.vector.resize(width(size) * LANES, Lane::ZERO);
+        }
+    }
+
+    /// The number of unknowns in each system.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The lower triangles, packed row by row.
+    pub fn lower_mut(&mut self) -> &mut [Lane] {
+        &mut self.lower[..row_start(self.size)]
+    }
+
+    /// The right-hand sides, or the solutions.
+    pub fn vector_mut(&mut self) -> &mut [Lane] {
+        &mut self.vector[..self.size]
+    }
+
+    /// `A ← A + ridge·I`
+    pub fn add_ridge(&mut self, ridge: f64) {
+        dispatch!(|isa| for a in 0..self.size {
+            let diagonal = &mut self.lower[row_start(a) + a];
+            *diagonal = isa.store(isa.add(isa.load(diagonal), isa.splat(ridge)));
+        });
+    }
+
+    /// Replaces each `A` by its Cholesky factor `L`. Where `A` is singular, an unknown that adds
+    /// nothing to the earlier ones is fixed at zero.
+    pub fn factor(&mut self) {
+        dispatch!(|isa| factor(isa, &mut self.lower, self.size));
+    }
+
+    /// `b ← L⁻¹b`
+    pub fn forward(&mut self) {
+        dispatch!(|isa| forward(isa, &self.lower, &mut self.vector[..self.size]));
+    }
+
+    /// `b ← L⁻ᵀb`
+    pub fn backward(&mut self) {
+        dispatch!(|isa| backward(isa, &self.lower, &mut self.vector[..self.size]));
+    }
+
+    /// `b ← A⁻¹b`, factoring `A` on the way.
+    pub fn solve(&mut self) {
+        self.factor();
+        self.forward();
+        self.backward();
+    }
+
+    /// Writes the vector of system `slot` to row `lines[slot]`.
+    pub fn store(&mut self, lines: &[usize], rows: &mut Rows<'_>) {
+        let padded = &mut self.vector[..width(self.size) * LANES];
+        padded[self.size..].fill(Lane::ZERO);
+        dispatch!(|isa| for (at, tile) in padded.as_chunks::<LANES>().0.iter().enumerate() {
+            let tile = isa.transpose(bytemuck::cast(*tile));
+            for (&line, lane) in lines.iter().zip(tile) {
+                rows.lanes_mut(line)[at] = isa.store(lane);
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn factor<S: Isa>(isa: S, lower: &mut [Lane], size: usize) {
+    let mut a = 0;
+    while a < size {
+        a += match size - a {
+            1 => factor_rows::<S, 1>(isa, lower, a),
+            2 => factor_rows::<S, 2>(isa, lower, a),
+            3 => factor_rows::<S, 3>(isa, lower, a),
+            _ => factor_rows::<S, 4>(isa, lower, a),
+        };
+    }
+}
+
+/// Factors `R` rows from row `first`. They share each load of an earlier row. Returns `R`.
+#[inline(always)]
+fn factor_rows<S: Isa, const R: usize>(isa: S, lower: &mut [Lane], first: usize) -> usize {
+    let (done, mut rest) = lower.split_at_mut(row_start(first));
+    let mut rows: [&mut [Lane]; R] = std::array::from_fn(|r| {
+        let (row, after) = std::mem::take(&mut rest).split_at_mut(first + r + 1);
+        rest = after;
+        row
+    });
+    // `first` is a multiple of four, so the finished rows come in pairs.
+    for b in (0..first).step_by(2) {
+        let (left, right) = (&done[row_start(b)..][..=b], &done[row_start(b + 1)..][..b + 2]);
+        let mut sums = [[isa.zero(); 2]; R];
+        for (sum, row) in sums.iter_mut().zip(&rows) {
+            *sum = [isa.load(&row[b]), isa.load(&row[b + 1])];
+        }
+        let heads: [&[Lane]; R] = std::array::from_fn(|r| &rows[r][..b]);
+        for c in 0..b {
+            let (left, right) = (isa.load(&left[c]), isa.load(&right[c]));
+            for (sum, head) in sums.iter_mut().zip(heads) {
+                let own = isa.load(&head[c]);
+                *sum = [isa.fnma(own, left, sum[0]), isa.fnma(own, right, sum[1])];
+            }
+        }
+        for (sum, row) in sums.iter().zip(&mut rows) {
+            let near = isa.mul(sum[0], isa.load(&left[b]));
+            let far = isa.mul(isa.fnma(near, isa.load(&right[b]), sum[1]), isa.load(&right[b + 1]));
+            (row[b], row[b + 1]) = (isa.store(near), isa.store(far));
+        }
+    }
+    // The corner where the new rows meet one another.
+    let mut corner = [[isa.zero(); R]; R];
+    for r in 0..R {
+        for q in 0..=r {
+            corner[r][q] = isa.load(&rows[r][first + q]);
+        }
+    }
+    let heads: [&[Lane]; R] = std::array::from_fn(|r| &rows[r][..first]);
+    for c in 0..first {
+        for r in 0..R {
+            for q in 0..=r {
+                corner[r][q] =
+                    isa.fnma(isa.load(&heads[r][c]), isa.load(&heads[q][c]), corner[r][q]);
+            }
+        }
+    }
+    for q in 0..R {
+        let floor = isa.mul(isa.splat(SINGULAR), isa.load(&rows[q][first + q]));
+        let inverse = isa.inverse_root_above(corner[q][q], floor);
+        rows[q][first + q] = isa.store(inverse);
+        for r in q + 1..R {
+            corner[r][q] = isa.mul(corner[r][q], inverse);
+            rows[r][first + q] = isa.store(corner[r][q]);
+            for p in q + 1..=r {
+                corner[r][p] = isa.fnma(corner[r][q], corner[p][q], corner[r][p]);
+            }
+        }
+    }
+    R
+}
+
+#[inline(always)]
+fn forward<S: Isa>(isa: S, lower: &[Lane], vector: &mut [Lane]) {
+    for a in 0..vector.len() {
+        let row = &lower[row_start(a)..][..=a];
+        let mut sums = [isa.load(&vector[a]), isa.zero()];
+        for (entry, known) in row[..a].iter().zip(&*vector) {
+            sums = [sums[1], isa.fnma(isa.load(entry), isa.load(known), sums[0])];
+        }
+        vector[a] = isa.store(isa.mul(isa.add(sums[0], sums[1]), isa.load(&row[a])));
+    }
+}
+
+#[inline(always)]
+fn backward<S: Isa>(isa: S, lower: &[Lane], vector: &mut [Lane]) {
+    for a in (0..vector.len()).rev() {
+        let row = &lower[row_start(a)..][..=a];
+        let known = isa.mul(isa.load(&vector[a]), isa.load(&row[a]));
+        vector[a] = isa.store(known);
+        for (entry, open) in row[..a].iter().zip(&mut *vector) {
+            *open = isa.store(isa.fnma(isa.load(entry), known, isa.load(open)));
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Operations on long vectors, with SIMD and in a fixed order of summation.
+
+use bytemuck::cast;
+use rayon::prelude::*;
+
+use crate::simd::{Isa, LANES};
+
+/// Elements per task: enough to outweigh handing the task to another thread.
+const CHUNK: usize = 1 << 15;
+
+/// `Σ aᵢbᵢ`
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    if a.len() <= CHUNK {
+        return dispatch!(|isa| dot_with(isa, a, b));
+    }
+    let chunks = a.par_chunks(CHUNK).zip(b.par_chunks(CHUNK));
+    chunks.map(|(a, b)| dot(a, b)).collect::<Vec<_>>().iter().sum()
+}
+
+#[inline(always)]
+fn dot_with<S: Isa>(isa: S, a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [isa.zero(); 4];
+    for (a, b) in a.iter().zip(b) {
+        // Rotating four sums hides the latency of the multiply-add.
+        sums = [sums[1], sums[2], sums[3], isa.fma(cast(*a), cast(*b), sums[0])];
+    }
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    isa.sum(isa.add(isa.add(sums[0], sums[1]), isa.add(sums[2], sums[3]))) + rest
+}
+
+/// The Euclidean norm. The squares must not overflow.
+pub fn norm(a: &[f64]) -> f64 {
+    dot(a, a).sqrt()
+}
+
+/// The largest absolute value, or NaN if there is one.
+pub fn max_abs(a: &[f64]) -> f64 {
+    // Without their signs, doubles sort as their bits do, with NaN on top.
+    f64::from_bits(dispatch!(|_isa| a.iter().fold(0, |top, x| x.abs().to_bits().max(top))))
+}
+
+/// The power of two at or just below `size`, or 1 if that is 0. Dividing by it loses no bits.
+pub fn binary_scale(size: f64) -> f64 {
+    const EXPONENT: u64 = 0x7ff << 52;
+    if size == 0.0 { 1.0 } else { f64::from_bits(size.to_bits() & EXPONENT).max(f64::MIN_POSITIVE) }
+}
+
+/// `y ← keep·y + add·x`
+pub fn combine(y: &mut [f64], keep: f64, add: f64, x: &[f64]) {
+    assert_eq!(y.len(), x.len());
+    if y.len() <= CHUNK {
+        return dispatch!(|_isa| combine_short(y, keep, add, x));
+    }
+    y.par_chunks_mut(CHUNK).zip(x.par_chunks(CHUNK)).for_each(|(y, x)| combine(y, keep, add, x));
+}
+
+#[inline(always)]
+fn combine_short(y: &mut [f64], keep: f64, add: f64, x: &[f64]) {
+    for (y, x) in y.iter_mut().zip(x) {
+        *y = keep * *y + add * x;
+    }
+}
+
+/// `y ← factor·y`
+pub fn scale(y: &mut [f64], factor: f64) {
+    y.iter_mut().for_each(|y| *y *= factor);
+}
