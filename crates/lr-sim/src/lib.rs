@@ -1,0 +1,43 @@
+//! Seeded problems with a known answer.
+//!
+//! [`Completion`] draws a whole problem. Its parts are public too: a truth ([`with_spectrum`],
+//! [`gaussian_product`]), a mask ([`Pattern`], [`top_up`]) and noisy readings ([`observe`]).
+//! Time and memory follow the number of cells and the size of the factors, never `m·n`.
+//!
+//! ```
+//! let instance = lr_sim::Completion::new(200, 100, 3, 4000).kappa(10.0).seed(7).draw()?;
+//! assert_eq!(instance.entries.len(), 4000);
+//! assert!(instance.error(&instance.truth) < 1e-14);
+//! # Ok::<(), lr_core::Error>(())
+//! ```
+
+mod completion;
+mod cover;
+mod pattern;
+mod truth;
+
+pub use completion::{Completion, Instance, observe};
+pub use cover::top_up;
+pub use pattern::{Cell, Pattern};
+pub use truth::{gaussian_product, geometric_spectrum, with_spectrum};
+
+use lr_core::Error;
+
+/// Refuses the setting `name` unless it `holds`.
+fn require(holds: bool, name: &'static str, range: &'static str, value: f64) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Setting { name, range, value }) }
+}
+
+/// Refuses a setting that is negative or not finite.
+fn require_size(name: &'static str, value: f64) -> Result<(), Error> {
+    require(value >= 0.0 && value.is_finite(), name, "finite and at least 0", value)
+}
+
+/// Refuses a shape whose rows or columns a [`Cell`] cannot number.
+fn check_shape((rows, cols): (usize, usize)) -> Result<(), Error> {
+    for (what, count) in [("rows", rows), ("columns", cols)] {
+        require(count > 0, "each side of the matrix", "at least 1", 0.0)?;
+        u32::try_from(count).map_err(|_| Error::TooLarge { what, count })?;
+    }
+    Ok(())
+}
