@@ -145,20 +145,28 @@ pub fn instruction_set() -> &'static str {
     }
 }
 
+/// Makes a closure `FnOnce` only. Any other kind is called through a shim that may not be inlined,
+/// and would then be compiled without the instruction set.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn once<T, F: FnOnce() -> T>(closure: F) -> F {
+    closure
+}
+
 /// Compiles `$body` once per instruction set, and runs the one in use.
 macro_rules! dispatch {
     (|$isa:ident| $body:expr) => {
         match *$crate::simd::LEVEL {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx512($isa) => $isa.vectorize(
+            $crate::simd::Level::Avx512($isa) => $isa.vectorize($crate::simd::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2($isa) => $isa.vectorize(
+            $crate::simd::Level::Avx2($isa) => $isa.vectorize($crate::simd::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             $crate::simd::Level::Portable => {
                 let $isa = $crate::simd::Portable;
                 $body
