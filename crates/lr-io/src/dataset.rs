@@ -1,0 +1,173 @@
+//! A matrix read from a file, whatever the format.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use faer::MatRef;
+use lr_core::Entries;
+
+use crate::error::{blame, file_name};
+use crate::text::{self, grid::GridText};
+use crate::{Error, Labels, Problem, ReadOptions};
+use crate::{format::Format, matrix_market, numpy, source::Source};
+
+/// Reads the matrix at `path`, or on standard input if that is `-`.
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Error> {
+    let file = file_name(path.as_ref(), "standard input");
+    let dataset = blame(&file, || {
+        let source = Source::open(path.as_ref())?;
+        let dataset = match source.format {
+            Format::Text(_) if options.triplets || options.columns.is_some() => {
+                text::triplets::read(source, options)
+            }
+            Format::Text(_) => text::grid::read(source, options),
+            Format::MatrixMarket => matrix_market::read(source, options),
+            Format::Npy => numpy::read_npy(source, options),
+            Format::Npz => numpy::read_npz(source, options),
+        }?;
+        let is_empty = dataset.rows.is_empty() || dataset.columns.is_empty();
+        if is_empty { Err(Problem::Empty) } else { Ok(dataset) }
+    })?;
+    Ok(Dataset { file, ..dataset })
+}
+
+/// A matrix with holes, its labels, and what is needed to write it back filled.
+pub struct Dataset {
+    file: String,
+    pub(crate) cells: Cells,
+    rows: Labels,
+    columns: Labels,
+    description: String,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) is_pattern: bool,
+    pub(crate) grid_text: Option<GridText>,
+}
+
+/// A matrix with no holes, as its file stored it.
+#[derive(Clone, Copy)]
+pub enum Matrix<'a> {
+    /// Every cell, in row-major or column-major order.
+    Dense(MatRef<'a, f64>),
+    /// The listed cells; the others are zero.
+    Sparse(&'a Entries),
+}
+
+pub(crate) enum Cells {
+    Dense(Dense, OnceLock<Entries>),
+    /// With the first cell that was listed as missing.
+    Listed(Entries, Option<(usize, usize)>),
+}
+
+/// Every cell in the file's own order, with NaN for a hole.
+pub(crate) struct Dense {
+    pub values: Vec<f64>,
+    pub nrows: usize,
+    pub ncols: usize,
+    pub column_major: bool,
+}
+
+impl Dense {
+    pub fn view(&self) -> MatRef<'_, f64> {
+        if self.column_major {
+            MatRef::from_column_major_slice(&self.values, self.nrows, self.ncols)
+        } else {
+            MatRef::from_row_major_slice(&self.values, self.nrows, self.ncols)
+        }
+    }
+
+    /// The row and column of the first value that passes `test`.
+    pub fn find(&self, test: impl Fn(f64) -> bool) -> Option<(usize, usize)> {
+        let at = self.values.iter().position(|&value| test(value))?;
+        Some(if self.column_major {
+            (at % self.nrows, at / self.nrows)
+        } else {
+            (at / self.ncols, at % self.ncols)
+        })
+    }
+}
+
+impl From<Dense> for Cells {
+    fn from(dense: Dense) -> Self {
+        Self::Dense(dense, OnceLock::new())
+    }
+}
+
+impl Dataset {
+    /// `reading` completes the sentence "Read a 2 × 3 matrix from …".
+    pub(crate) fn new(cells: Cells, [rows, columns]: [Labels; 2], reading: &str) -> Self {
+        Self {
+            description: format!(
+                "Read a {} × {} matrix from {reading}.",
+                rows.len(),
+                columns.len()
+            ),
+            file: String::new(),
+            cells,
+            rows,
+            columns,
+            warnings: Vec::new(),
+            is_pattern: false,
+            grid_text: None,
+        }
+    }
+
+    /// The numbers of rows and columns. Columns that are only carried through do not count.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.columns.len())
+    }
+
+    /// The ids of the rows.
+    pub fn rows(&self) -> &Labels {
+        &self.rows
+    }
+
+    /// The ids of the columns.
+    pub fn columns(&self) -> &Labels {
+        &self.columns
+    }
+
+    /// One sentence on how the file was understood.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// What was accepted but deserves a look.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether the file was a text grid, which with no holes may be triplets read the wrong way.
+    pub fn is_text_grid(&self) -> bool {
+        self.grid_text.is_some()
+    }
+
+    /// The known cells, for completion. A pattern file has no values, and is refused.
+    pub fn entries(&self) -> Result<&Entries, Error> {
+        blame(&self.file, || match &self.cells {
+            _ if self.is_pattern => Err(Problem::line(
+                1,
+                "a pattern matrix has no values to fit; only `lr svd` takes one",
+            )),
+            Cells::Listed(entries, _) => Ok(entries),
+            Cells::Dense(dense, cache) => match cache.get() {
+                Some(entries) => Ok(entries),
+                None => Entries::from_dense(dense.view())
+                    .map(|entries| cache.get_or_init(|| entries))
+                    .map_err(|error| Problem::content(error.to_string())),
+            },
+        })
+    }
+
+    /// The whole matrix, uncopied, for a decomposition. A cell marked as missing is refused.
+    pub fn matrix(&self) -> Result<Matrix<'_>, Error> {
+        let (matrix, hole) = match &self.cells {
+            Cells::Dense(dense, _) => (Matrix::Dense(dense.view()), dense.find(f64::is_nan)),
+            Cells::Listed(entries, hole) => (Matrix::Sparse(entries), *hole),
+        };
+        let Some((row, column)) = hole else { return Ok(matrix) };
+        let (row, column) = (self.rows.id(row), self.columns.id(column));
+        let cause =
+            format!("row {row}, column {column} is missing (NaN); fill it with `lr complete`");
+        Err(Problem::Content(cause).in_file(&self.file))
+    }
+}

@@ -1,0 +1,49 @@
+//! Which format a path stands for.
+
+use std::path::Path;
+
+use crate::{Problem, Separator};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// With the separator that a new table under this name gets.
+    Text(Separator),
+    MatrixMarket,
+    Npy,
+    Npz,
+}
+
+impl Format {
+    /// Goes by the extension, looking past `.gz`. An unknown one means text.
+    pub fn of(path: &Path) -> Result<Self, Problem> {
+        let inner = if is_gzip(path) { path.with_extension("") } else { path.into() };
+        match extension(&inner).as_str() {
+            "mtx" | "mm" => Ok(Self::MatrixMarket),
+            "npy" => Ok(Self::Npy),
+            "npz" => Ok(Self::Npz),
+            "tsv" | "tab" => Ok(Self::Text(Separator::Tab)),
+            other @ ("xlsx" | "xls" | "ods" | "parquet" | "mat") => Err(Problem::content(format!(
+                ".{other} files are not supported; use .csv, .mtx or .npy"
+            ))),
+            _ => Ok(Self::Text(Separator::Comma)),
+        }
+    }
+
+    /// The format that a file's first bytes announce, which is all that a pipe has to go by.
+    pub fn announced_by(start: &[u8]) -> Option<Self> {
+        let signatures: [(&[u8], Self); 3] = [
+            (b"%%MatrixMarket", Self::MatrixMarket),
+            (b"\x93NUMPY", Self::Npy),
+            (b"PK\x03\x04", Self::Npz),
+        ];
+        signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, format)| format)
+    }
+}
+
+pub(crate) fn is_gzip(path: &Path) -> bool {
+    extension(path) == "gz"
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}

@@ -1,0 +1,48 @@
+//! Size limits, all well above real use. They turn a runaway allocation into a message.
+
+use crate::Problem;
+
+/// The most rows or columns of a matrix.
+pub const MAX_DIMENSION: u64 = u32::MAX as u64;
+/// The most rows or columns of a sparse matrix that lists fewer cells than that.
+pub const MAX_UNBACKED_DIMENSION: u64 = 20_000_000;
+/// The most cells that are read from a file, or written to a dense one.
+pub const MAX_CELLS: u64 = 1_000_000_000;
+/// The most fields on a line of text.
+pub const MAX_FIELDS: usize = 1 << 20;
+/// The longest line in a list of cells.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+/// The largest file, once decompressed, of the kinds that are held in memory.
+pub const MAX_HELD_BYTES: u64 = 32 << 30;
+
+pub(crate) fn check_cells(cells: u64) -> Result<(), Problem> {
+    if cells <= MAX_CELLS {
+        return Ok(());
+    }
+    Err(Problem::TooLarge { what: format!("{cells} cells"), limit: format!("{MAX_CELLS} cells") })
+}
+
+/// Checks a matrix of which every cell takes up room.
+pub(crate) fn check_dense(nrows: u64, ncols: u64) -> Result<(), Problem> {
+    if nrows.saturating_mul(ncols) <= MAX_CELLS {
+        return Ok(());
+    }
+    let gigabytes = nrows as f64 * ncols as f64 * 8e-9;
+    Err(Problem::TooLarge {
+        what: format!("a dense {nrows} × {ncols} matrix ({gigabytes:.0} GB)"),
+        limit: format!("{MAX_CELLS} cells"),
+    })
+}
+
+/// Checks a declared sparse shape, since even an empty row or column takes memory.
+pub(crate) fn check_sparse(nrows: u64, ncols: u64, cells: u64) -> Result<(), Problem> {
+    check_cells(cells)?;
+    let limit = cells.clamp(MAX_UNBACKED_DIMENSION, MAX_DIMENSION);
+    if nrows.max(ncols) <= limit {
+        return Ok(());
+    }
+    Err(Problem::TooLarge {
+        what: format!("a {nrows} × {ncols} matrix with only {cells} cells"),
+        limit: format!("{limit} rows or columns"),
+    })
+}

@@ -1,0 +1,246 @@
+//! A table with a line per row and holes for the missing cells.
+
+use rayon::prelude::*;
+
+use super::grid_shape::{self, Tally};
+use super::layout::{Layout, listing};
+use super::pieces::{Piece, utf8};
+use super::records::Records;
+use super::values::{Marks, ValueParser};
+use crate::dataset::Dense;
+use crate::{Dataset, DecimalMark, Labels, Problem, ReadOptions, Separator};
+use crate::{error::excerpt, limits, source::Source};
+
+/// A grid as it was typed, for writing it back with only the holes changed.
+pub(crate) struct GridText {
+    pub text: String,
+    pub separator: Separator,
+    pub decimal: DecimalMark,
+    /// The data lines, each piece with its first row.
+    pub pieces: Vec<(Piece, usize)>,
+    /// The field that holds each column of the matrix.
+    pub fitted: Vec<usize>,
+}
+
+/// Every field of some records as a number, or NaN if it is none.
+struct Scan {
+    values: Vec<f64>,
+    tallies: Vec<Tally>,
+    /// The first line that holds only separators.
+    empty_line: Option<u64>,
+}
+
+impl Scan {
+    fn new(width: usize) -> Self {
+        Self { values: Vec::new(), tallies: vec![Tally::default(); width], empty_line: None }
+    }
+
+    fn of(mut records: Records<'_>, width: usize, parser: &ValueParser) -> Result<Self, Problem> {
+        let mut scan = Self::new(width);
+        while records.advance()? {
+            records.expect_width(width)?;
+            if records.is_only_separators() {
+                scan.empty_line.get_or_insert(records.line);
+            }
+            for (index, tally) in scan.tallies.iter_mut().enumerate() {
+                let text = records.field(index);
+                let cell = parser.parse(&text);
+                tally.count(cell, &text, records.line);
+                scan.values.push(cell.value().unwrap_or(f64::NAN));
+            }
+        }
+        Ok(scan)
+    }
+
+    fn nrows(&self) -> usize {
+        self.values.len() / self.tallies.len()
+    }
+
+    fn absorb_tallies(&mut self, other: &Self) {
+        self.tallies.iter_mut().zip(&other.tallies).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.empty_line = self.empty_line.or(other.empty_line);
+    }
+
+    /// The values of the `fitted` fields, moved up in place.
+    fn into_dense(mut self, fitted: &[usize]) -> Dense {
+        let (nrows, width, ncols) = (self.nrows(), self.tallies.len(), fitted.len());
+        if ncols < width {
+            for row in 0..nrows {
+                for (column, field) in fitted.iter().enumerate() {
+                    self.values[row * ncols + column] = self.values[row * width + field];
+                }
+            }
+            self.values.truncate(nrows * ncols);
+        }
+        Dense { values: self.values, nrows, ncols, column_major: false }
+    }
+}
+
+/// The data lines of a grid, scanned.
+struct Body<'a> {
+    /// A cursor before the first of them.
+    records: Records<'a>,
+    pieces: Vec<(Piece, usize)>,
+    scan: Scan,
+    has_header: bool,
+}
+
+impl<'a> Body<'a> {
+    fn scan(
+        text: &'a str,
+        layout: &Layout<'_>,
+        options: &ReadOptions,
+        parser: &ValueParser,
+    ) -> Result<Self, Problem> {
+        let (separator, width) = (layout.separator, layout.width);
+        let scan_piece =
+            |piece: &Piece| Scan::of(Records::within(text, piece, separator), width, parser);
+        let mut rest = layout.first.rest();
+        rest.span.end = table_end(text, separator).max(rest.span.start);
+        let mut whole = rest.clone();
+        let (mut scan, mut pieces) = (Scan::new(width), Vec::new());
+        for group in rest.split(text.as_bytes(), Some(separator), true).chunks(64) {
+            let scans: Vec<_> = group.par_iter().map(scan_piece).collect();
+            for (piece, part) in group.iter().zip(scans) {
+                let part = part?;
+                limits::check_dense((scan.nrows() + part.nrows()) as u64, width as u64)?;
+                pieces.push((piece.clone(), scan.nrows()));
+                scan.absorb_tallies(&part);
+                scan.values.extend_from_slice(&part.values);
+            }
+        }
+
+        // Only the other lines can tell what the first one is.
+        let first_column = scan.values.iter().step_by(width).copied();
+        let has_header = match options.header {
+            Some(given) => given,
+            None => grid_shape::has_header(layout, &scan.tallies, first_column, parser)?,
+        };
+        if !has_header {
+            let mut first = layout.first.current_and_rest();
+            first.span.end = whole.span.start;
+            whole = Piece { span: first.span.start..whole.span.end, ..first };
+            let part = scan_piece(&first)?;
+            scan.absorb_tallies(&part);
+            scan.values.splice(0..0, part.values);
+            pieces.iter_mut().for_each(|(_, first_row)| *first_row += 1);
+            pieces.insert(0, (first, 0));
+        }
+        Ok(Self { records: Records::within(text, &whole, separator), pieces, scan, has_header })
+    }
+
+    /// Finds the first cell of the `fitted` fields that is neither a number nor a hole.
+    fn check_values(
+        &self,
+        fitted: &[usize],
+        layout: &Layout<'_>,
+        parser: &ValueParser,
+    ) -> Result<(), Problem> {
+        let is_faulty = |&field: &usize| {
+            self.scan.tallies[field].words > 0 || self.scan.tallies[field].has_infinite
+        };
+        let faulty: Vec<_> = fitted.iter().copied().filter(is_faulty).collect();
+        let (mut records, mut row) = (self.records.clone(), 0);
+        while !faulty.is_empty() && records.advance()? {
+            row += 1;
+            let is_bad = |&&field: &&usize| parser.parse(&records.field(field)).value().is_none();
+            if let Some(&field) = faulty.iter().find(is_bad) {
+                let mut place = format!("line {}: row {row}, column {}", records.line, field + 1);
+                if self.has_header {
+                    place += &format!(" ({})", excerpt(&layout.names[field]));
+                }
+                return Err(Problem::value(place, &records.field(field)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The texts of one field as row ids, if they are distinct.
+    fn row_names(&self, field: usize) -> Option<Labels> {
+        let mut records = self.records.clone();
+        Labels::named(std::iter::from_fn(|| records.advance().ok()?.then(|| records.field(field))))
+    }
+}
+
+/// Where the table ends, before any lines of nothing but separators.
+fn table_end(text: &str, separator: Separator) -> usize {
+    let bytes = text.as_bytes();
+    let is_content = |byte: &u8| !b" \r\n".contains(byte) && !separator.bytes().contains(byte);
+    let last = bytes.iter().rposition(is_content).unwrap_or(0);
+    memchr::memchr2(b'\n', b'\r', &bytes[last..]).map_or(bytes.len(), |end| last + end)
+}
+
+/// Reads a whole text file into memory.
+pub(crate) fn read_text(source: Source) -> Result<String, Problem> {
+    String::from_utf8(source.decoded().into_bytes()?)
+        .or_else(|error| utf8(error.as_bytes(), 1).map(str::to_owned))
+}
+
+pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
+    let text = read_text(source)?;
+    let parser = ValueParser::new(options);
+    let layout = Layout::of(&text, options, &parser)?;
+    let body = Body::scan(&text, &layout, options, &parser)?;
+    let (separator, has_header, tallies) = (layout.separator, body.has_header, &body.scan.tallies);
+    let names = &layout.names;
+    let name = |field: usize| match has_header && !names[field].is_empty() {
+        true => format!("\"{}\"", excerpt(&names[field])),
+        false => format!("column {}", field + 1),
+    };
+
+    let is_id = |field: usize| {
+        has_header && (grid_shape::marks_id(&names[field]) || field == 0 && names[0].is_empty())
+    };
+    // A separator at the end of every line leaves a column with neither name nor values.
+    let is_padding =
+        |field: usize| has_header && names[field].is_empty() && tallies[field].numbers == 0;
+    let (carried, fitted): (Vec<_>, Vec<_>) = (0..layout.width)
+        .partition(|&field| is_id(field) || is_padding(field) || tallies[field].is_text());
+    if fitted.is_empty() {
+        return Err(Problem::content(format!(
+            "no column holds numbers, when read as {separator}-separated text"
+        )));
+    }
+    body.check_values(&fitted, &layout, &parser)?;
+    let mut marks = Marks::default();
+    fitted.iter().for_each(|&field| marks.merge(&tallies[field].marks));
+    let decimal = marks.settle(separator, options)?;
+
+    let mut reading = format!("a {}", layout.describe("grid", has_header, decimal));
+    let mut warnings = Vec::new();
+    let id_field = carried.iter().copied().find(|&field| is_id(field)).or(carried.first().copied());
+    let rows = id_field.and_then(|field| body.row_names(field));
+    if let (Some(field), Some(_)) = (id_field, &rows) {
+        reading += &format!("; row names are in {}", name(field));
+    }
+    if !carried.is_empty() {
+        let carried: Vec<_> = carried.iter().map(|&field| name(field)).collect();
+        reading += &format!("; carried through, not fitted: {}", listing(&carried));
+    }
+    let columns = has_header.then(|| Labels::named(fitted.iter().map(|&field| &names[field])));
+    if let Some(None) = columns {
+        reading += "; column names repeat, so columns are numbered";
+    }
+    for &field in carried.iter().filter(|&&field| !is_id(field) && tallies[field].numbers > 0) {
+        warnings
+            .push(format!("{} holds more words than numbers, so it is not fitted", name(field)));
+    }
+    if options.header.is_none() && !has_header && names[0].is_empty() && tallies[0].is_text() {
+        let line = layout.first.line;
+        warnings.push(format!(
+            "line {line} has no row name but was read as data; if it is a header, say --header"
+        ));
+    }
+    if let Some(line) = body.scan.empty_line {
+        warnings.push(format!("line {line} holds only separators: it is a row with nothing known"));
+    }
+
+    let dense = body.scan.into_dense(&fitted);
+    let labels = [(rows, dense.nrows), (columns.flatten(), dense.ncols)]
+        .map(|(named, len)| named.unwrap_or_else(|| Labels::numbered(1, len)));
+    let mut dataset = Dataset::new(dense.into(), labels, &reading);
+    let pieces = body.pieces;
+    dataset.warnings = warnings;
+    dataset.grid_text = Some(GridText { text, separator, decimal, pieces, fitted });
+    Ok(dataset)
+}

@@ -1,0 +1,11 @@
+//! Text tables. Bytes become [`pieces`] for the threads, pieces become [`records`], and fields
+//! become [`values`]; [`layout`] works out how. The three kinds of table are built on those.
+
+pub(crate) mod grid;
+mod grid_shape;
+pub(crate) mod layout;
+pub(crate) mod pairs;
+pub(crate) mod pieces;
+pub(crate) mod records;
+pub(crate) mod triplets;
+pub(crate) mod values;

@@ -1,0 +1,156 @@
+//! A list of cells to predict, and that list written back with the answers.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::grid::read_text;
+use super::grid_shape::marks_id;
+use super::layout::Layout;
+use super::records::Records;
+use super::values::{Cell, Marks, ValueParser};
+use crate::error::{blame, excerpt, file_name};
+use crate::write::fields::Dialect;
+use crate::{DecimalMark, Error, Labels, Output, Problem, ReadOptions};
+use crate::{format::Format, source::Source};
+
+/// Words that head a column of ids far more often than they are one.
+const HEADINGS: [&str; 16] = [
+    "row", "col", "column", "i", "j", "user", "item", "movie", "film", "customer", "product",
+    "sample", "gene", "feature", "variable", "name",
+];
+
+/// The cells named by a table whose first two columns are row and column ids.
+pub struct Pairs {
+    /// The position of each line's row and column, or `None` for an id that the labels lack.
+    pub cells: Vec<(Option<usize>, Option<usize>)>,
+    /// The number in each line's third column, or NaN: what a prediction can be scored against.
+    pub values: Vec<f64>,
+    /// One sentence on how the file was understood.
+    pub description: String,
+    text: String,
+    dialect: Dialect,
+    header_end: Option<usize>,
+    line_ends: Vec<usize>,
+}
+
+/// Reads the pairs at `path` (`-` is standard input) and looks them up in `rows` and `columns`.
+pub fn read_pairs(
+    path: impl AsRef<Path>,
+    options: &ReadOptions,
+    rows: &Labels,
+    columns: &Labels,
+) -> Result<Pairs, Error> {
+    blame(&file_name(path.as_ref(), "standard input"), || {
+        let source = Source::open(path.as_ref())?;
+        if !matches!(source.format, Format::Text(_)) {
+            return Err(Problem::content("pairs must be a text table of row and column ids"));
+        }
+        parse(read_text(source)?, options, [rows, columns])
+    })
+}
+
+fn parse(text: String, options: &ReadOptions, labels: [&Labels; 2]) -> Result<Pairs, Problem> {
+    let parser = ValueParser::new(options);
+    let layout = Layout::of(&text, options, &parser)?;
+    let separator = layout.separator;
+    let (fields @ [row, column, value], header_is_certain) = layout.list_columns(options, 2)?;
+    let has_header = match options.header {
+        Some(given) => given,
+        None => header_is_certain || guess_header(&layout, fields, labels, &parser)?,
+    };
+    let mut records = Records::within(&text, &layout.body(has_header), separator);
+    let (mut cells, mut values, mut line_ends) = (Vec::new(), Vec::new(), Vec::new());
+    let mut marks = Marks::default();
+    while records.advance()? {
+        if records.is_only_separators() {
+            continue;
+        }
+        records.expect_width(layout.width)?;
+        cells.push((
+            labels[0].position(&records.field(row)),
+            labels[1].position(&records.field(column)),
+        ));
+        line_ends.push(records.span.end);
+        let known = if value < layout.width { records.field(value) } else { "".into() };
+        let number = parser.parse(&known).value().unwrap_or(f64::NAN);
+        if !number.is_nan() {
+            marks.observe(&known, records.line);
+        }
+        values.push(number);
+    }
+    if cells.is_empty() {
+        return Err(Problem::Empty);
+    }
+    // The third column is a bystander, so doubt about it only withholds its values.
+    let decimal = marks.settle(separator, options).unwrap_or_else(|_| {
+        values.fill(f64::NAN);
+        DecimalMark::Point
+    });
+    let description =
+        format!("Read {} {}.", cells.len(), layout.describe("pairs", has_header, decimal));
+    let header_end = has_header.then_some(layout.first.span.end);
+    let dialect = Dialect { separator, decimal };
+    Ok(Pairs { cells, values, description, text, dialect, header_end, line_ends })
+}
+
+fn guess_header(
+    layout: &Layout<'_>,
+    [row, column, value]: [usize; 3],
+    labels: [&Labels; 2],
+    parser: &ValueParser,
+) -> Result<bool, Problem> {
+    let ids = [&*layout.names[row], &*layout.names[column]];
+    let known = (0..2).filter(|&axis| labels[axis].position(ids[axis]).is_some()).count();
+    let is_heading = |id: &&str| {
+        marks_id(id) || HEADINGS.contains(&id.to_ascii_lowercase().trim_end_matches('s'))
+    };
+    let is_number = |text: &str| parser.parse(text).is_numeric();
+    let third = layout.names.get(value).map(|text| parser.parse(text));
+    if known == 2 || ids.into_iter().any(is_number) || third.is_some_and(Cell::is_numeric) {
+        return Ok(false);
+    }
+    if known == 1 {
+        return Ok(ids.iter().all(is_heading));
+    }
+    let has_numeric_ids = |labels: &Labels| labels.iter().take(100).all(|id| is_number(&id));
+    if ids.iter().any(is_heading)
+        || labels.into_iter().any(has_numeric_ids)
+        || third == Some(Cell::Word)
+    {
+        return Ok(true);
+    }
+    let evidence =
+        format!("neither \"{}\" nor \"{}\" is a known id", excerpt(ids[0]), excerpt(ids[1]));
+    Err(Problem::header_or_data(layout.first.line, &evidence))
+}
+
+impl Pairs {
+    /// Writes the file as it was typed, with `columns` added to each line. Their names are added
+    /// to the header, if there is one.
+    ///
+    /// # Panics
+    /// If a column does not have a value for each pair.
+    pub fn write(&self, output: &mut Output, columns: &[(&str, &[f64])]) -> Result<(), Error> {
+        assert!(columns.iter().all(|(_, values)| values.len() == self.cells.len()));
+        output.attempt(|output| {
+            output.text_separator()?;
+            let (text, mut copied, mut added) = (self.text.as_bytes(), 0, Vec::new());
+            let header = self.header_end.map(|end| (None, end));
+            let lines = self.line_ends.iter().enumerate().map(|(pair, &end)| (Some(pair), end));
+            for (pair, end) in header.into_iter().chain(lines) {
+                added.clear();
+                for (name, values) in columns {
+                    self.dialect.push_separator(&mut added);
+                    match pair {
+                        Some(pair) => self.dialect.push_number(&mut added, values[pair]),
+                        None => self.dialect.push_text(&mut added, name),
+                    }
+                }
+                output.write_all(&text[copied..end])?;
+                output.write_all(&added)?;
+                copied = end;
+            }
+            Ok(output.write_all(if copied < text.len() { &text[copied..] } else { b"\n" })?)
+        })
+    }
+}

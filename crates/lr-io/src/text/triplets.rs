@@ -1,0 +1,96 @@
+//! Lines of row id, column id and value.
+
+use lr_core::Triplets;
+
+use super::layout::Layout;
+use super::pieces::{Stream, utf8};
+use super::records::Records;
+use super::values::{Cell, Marks, ValueParser};
+use crate::labels::{IdBatch, Names};
+use crate::listed::{LineMap, Listed};
+use crate::{Dataset, Labels, Problem, ReadOptions, error::excerpt, source::Source};
+
+/// One piece of the file, before its ids have positions.
+#[derive(Default)]
+struct Batch {
+    ids: [IdBatch; 2],
+    values: Vec<f64>,
+    lines: LineMap,
+    marks: Marks,
+}
+
+pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
+    let parser = ValueParser::new(options);
+    let mut stream = Stream::new(source.decoded().reader);
+    let head = utf8(stream.peek()?.0, 1)?.to_owned();
+    let layout = Layout::of(&head, options, &parser)?;
+    let (columns, header_is_certain) = layout.list_columns(options, 3)?;
+    let [row_name, column_name, value_name] = columns.map(|column| &*layout.names[column]);
+    let has_header =
+        options.header.unwrap_or(header_is_certain || parser.parse(value_name) == Cell::Word);
+    stream.skip(layout.body(has_header).span.start);
+
+    let (mut listed, mut marks) = (Listed::default(), Marks::default());
+    let mut names = [Names::default(), Names::default()];
+    let parse = |bytes: &[u8], line| {
+        let records = Records::new(utf8(bytes, line)?, line, layout.separator);
+        parse_batch(records, layout.width, columns, &parser)
+    };
+    stream.parse(Some(layout.separator), parse, |batch| {
+        let [rows, cols] = [0, 1].map(|axis| names[axis].intern_batch(&batch.ids[axis]));
+        marks.merge(&batch.marks);
+        listed.extend(&Triplets { rows, cols, values: batch.values }, &batch.lines)
+    })?;
+    let labels = names.map(Labels::from);
+
+    let is_id = |axis: usize, name| {
+        labels[axis].position(name).is_some() || parser.parse(name).is_numeric()
+    };
+    let was_guessed = options.header.is_none() && !header_is_certain;
+    if has_header && was_guessed && is_id(0, row_name) && is_id(1, column_name) {
+        let [row, column, text] = [row_name, column_name, value_name].map(excerpt);
+        let evidence =
+            format!("row {row}, column {column} holds \"{text}\", which is not a number");
+        return Err(Problem::header_or_data(layout.first.line, &evidence));
+    }
+    let mut reading =
+        layout.describe("triplets", has_header, marks.settle(layout.separator, options)?);
+    let [row, column, value] = columns.map(|column| match has_header {
+        true => format!("\"{}\"", excerpt(&layout.names[column])),
+        false => format!("field {}", column + 1),
+    });
+    reading += &format!(" (rows: {row}, columns: {column}, values: {value})");
+    Ok(Dataset::new(listed.finish(&labels, options.duplicates)?, labels, &reading))
+}
+
+fn parse_batch(
+    mut records: Records<'_>,
+    width: usize,
+    [row, column, value]: [usize; 3],
+    parser: &ValueParser,
+) -> Result<Batch, Problem> {
+    let mut batch = Batch::default();
+    while records.advance()? {
+        if records.is_only_separators() {
+            continue;
+        }
+        records.expect_width(width)?;
+        let line = records.line;
+        let (row, column, text) = (records.field(row), records.field(column), records.field(value));
+        if row.is_empty() || column.is_empty() {
+            return Err(Problem::line(line, "an id is empty"));
+        }
+        let Some(value) = parser.parse(&text).value() else {
+            let place = format!("line {line} (row {}, column {})", excerpt(&row), excerpt(&column));
+            return Err(Problem::value(place, &text));
+        };
+        batch.ids[0].push(&row);
+        batch.ids[1].push(&column);
+        batch.values.push(value);
+        if !value.is_nan() {
+            batch.lines.push(line);
+            batch.marks.observe(&text, line);
+        }
+    }
+    Ok(batch)
+}
