@@ -26,7 +26,8 @@ const MOST_STEPS: usize = 2000;
 pub struct SvdOptions<'a> {
     /// The bound on `‖Aᵀu − σv‖ / σ₁` for each triplet. Values are right to about its square.
     pub tolerance: f64,
-    /// Triplets of a nearby matrix, to start from.
+    /// Triplets of a nearby matrix, to start from. If they are exact but lack the largest, a value
+    /// only a little above theirs can be missed.
     pub start: Option<&'a Svd>,
     /// Seeds the random starting vectors.
     pub seed: u64,
