@@ -5,6 +5,9 @@ use crate::simd::{Isa, LANES, Lane};
 use crate::systems::row_start;
 use crate::{Block, Regression, Systems};
 
+/// A pivot of the dual form below this share of its diagonal entry marks a dependent cell.
+const DEPENDENT: f64 = 1e-9;
+
 impl Regression<'_> {
     /// Sets each row `x` of the block to the minimiser of its regression plus `ridge·‖x‖²`.
     ///
@@ -12,20 +15,19 @@ impl Regression<'_> {
     /// `x = Dᵀ(DDᵀ + ridge·W⁻¹)⁻¹y`, which is smaller, and at `ridge = 0` has the least norm.
     pub fn solve_ridge(&self, ridge: f64, block: &mut Block<'_>, systems: &mut Systems) {
         let length = |line: usize| self.lines.cells(line).len();
-        let (mut short, long): (Vec<usize>, Vec<usize>) =
+        let (mut short, mut long): (Vec<usize>, Vec<usize>) =
             block.lines.clone().partition(|&line| length(line) < self.design.ncols());
-        for lines in long.chunks(LANES) {
-            self.normal_equations(lines, systems);
-            systems.add_ridge(ridge);
-            systems.solve();
-            systems.store(lines, &mut block.rows);
-        }
         short.sort_by_key(|&line| length(line));
-        let mut multipliers = Vec::new();
+        let (mut multipliers, mut diagonal) = (Vec::new(), Vec::new());
         for lines in short.chunks(LANES) {
             systems.resize(length(lines[lines.len() - 1]));
             dispatch!(|isa| self.dual_equations(isa, lines, ridge, systems));
+            diagonal.clear();
+            diagonal.extend((0..systems.size()).map(|a| systems.lower[row_start(a) + a]));
             systems.solve();
+            // A cell that depends on others may disagree with them. Only the primal form copes.
+            let dependent = has_dependent_row(&diagonal, systems);
+            long.extend(lines.iter().zip(dependent).filter_map(|(&line, is)| is.then_some(line)));
             dispatch!(|isa| for (slot, &line) in lines.iter().enumerate() {
                 let picks = self.lines.line(line);
                 multipliers.clear();
@@ -38,6 +40,12 @@ impl Regression<'_> {
                     block.rows.lanes_mut(line),
                 );
             });
+        }
+        for lines in long.chunks(LANES) {
+            self.normal_equations(lines, systems);
+            systems.add_ridge(ridge);
+            systems.solve();
+            systems.store(lines, &mut block.rows);
         }
     }
 
@@ -73,4 +81,17 @@ impl Regression<'_> {
             out[p] = isa.store(isa.add(isa.load(&out[p]), isa.load(&ridges[p])));
         }
     }
+}
+
+/// For each factored system, whether a pivot all but vanished from its original `diagonal`.
+fn has_dependent_row(diagonal: &[Lane], factored: &Systems) -> [bool; LANES] {
+    let mut found = [false; LANES];
+    for (a, entries) in diagonal.iter().enumerate() {
+        let inverse_roots = factored.lower[row_start(a) + a].0;
+        for ((found, entry), inverse) in found.iter_mut().zip(entries.0).zip(inverse_roots) {
+            let shrinkage = entry * inverse * inverse;
+            *found |= (entry > 0.0) & ((shrinkage == 0.0) | (shrinkage * DEPENDENT > 1.0));
+        }
+    }
+    found
 }
