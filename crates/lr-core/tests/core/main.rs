@@ -1,0 +1,8 @@
+//! Entries, operators, factored matrices, the driver and the certificate, against dense references.
+
+mod certificate;
+mod driver;
+mod entries;
+mod factored;
+mod operators;
+mod support;
