@@ -1,0 +1,119 @@
+//! The hot kernels on all cores, beside the machine's limits: `cargo bench -p lr-benches`.
+//!
+//! An element is one useful floating-point operation (padding is not counted), so `Gelem/s` reads
+//! as GFLOP/s. Divide it by `limit/matrix product`, or a rate in GB/s by `limit/streaming dot`,
+//! for a kernel's share of the limit.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use criterion::{Criterion, SamplingMode, Throughput};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, Par};
+use lr_linalg::{LANES, LinearMap, Lines, Panel, Regression, Systems};
+use lr_linalg::{gaussian, normal, stream, vector};
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+const RANKS: [usize; 3] = [5, 10, 50];
+/// The sparse kernels run on a square matrix with this many rows.
+const SIDE: usize = 10_000;
+const CELLS_PER_ROW: usize = 60;
+const CELLS: usize = SIDE * CELLS_PER_ROW;
+
+fn flops(count: usize) -> Throughput {
+    Throughput::Elements(count as u64)
+}
+
+fn doubles(count: usize) -> Throughput {
+    Throughput::BytesDecimal((count * size_of::<f64>()) as u64)
+}
+
+fn time<T>(criterion: &mut Criterion, id: [&str; 2], work: Throughput, mut run: impl FnMut() -> T) {
+    let mut group = criterion.benchmark_group(id[0]);
+    group.sampling_mode(SamplingMode::Flat).throughput(work);
+    group.bench_function(id[1], |bencher| bencher.iter(&mut run));
+    group.finish();
+}
+
+fn random_panel(rows: usize, cols: usize, seed: u64) -> Panel {
+    gaussian(rows, cols, &mut stream(seed, 0)).as_ref().into()
+}
+
+fn random_pattern() -> Lines {
+    let (rng, mut indices) = (&mut stream(0, 0), Vec::with_capacity(CELLS));
+    let mut columns: Vec<u32> = (0..SIDE as u32).collect();
+    for _ in 0..SIDE {
+        let row = columns.partial_shuffle(rng, CELLS_PER_ROW).0;
+        row.sort_unstable();
+        indices.extend_from_slice(row);
+    }
+    Lines::new((0..=CELLS).step_by(CELLS_PER_ROW).collect(), indices, SIDE)
+}
+
+fn limits(criterion: &mut Criterion) {
+    let side = 1536;
+    let (a, mut out) = (gaussian(side, side, &mut stream(1, 0)), Mat::<f64>::zeros(side, side));
+    time(criterion, ["limit", "matrix product"], flops(2 * side.pow(3)), || {
+        matmul(&mut out, Accum::Replace, &a, &a, 1.0, Par::rayon(0));
+    });
+    // Half a gigabyte in all, to outgrow any cache.
+    let (x, y) = (vec![1.0; 1 << 25], vec![2.0; 1 << 25]);
+    time(criterion, ["limit", "streaming dot"], doubles(2 * x.len()), || vector::dot(&x, &y));
+}
+
+fn sparse_kernels(criterion: &mut Criterion, lines: &Lines, rank: usize) {
+    let (name, rng) = (&format!("rank {rank}"), &mut stream(2, 0));
+    let targets: Vec<f64> = (0..CELLS).map(|_| normal(rng)).collect();
+    let (mut own, design) = (random_panel(SIDE, rank, 3), random_panel(SIDE, rank, 4));
+
+    let (mut sampled, per_product) = (vec![0.0; CELLS], 2 * CELLS * rank);
+    time(criterion, ["sampled product", name], flops(per_product), || {
+        lines.sample(&own, &design, &mut sampled);
+    });
+    time(criterion, ["sparse x factor", name], flops(per_product), || {
+        lines.multiply(&targets, &design, &mut own);
+    });
+
+    // One triangle and the right-hand side; then Cholesky and two triangular solves.
+    let (forming, solving) = (CELLS * rank * (rank + 3), SIDE * rank * rank * (rank + 6) / 3);
+    let regression = Regression { lines, targets: &targets, weights: None, design: &design };
+    time(criterion, ["normal equations", name], flops(forming), || {
+        lines.ranges().for_each_init(Systems::default, |systems, range| {
+            for batch in Vec::from_iter(range).chunks(LANES) {
+                regression.normal_equations(batch, black_box(systems));
+            }
+        });
+    });
+    time(criterion, ["per-row solve", name], flops(forming + solving), || {
+        lines.blocks(&mut own).for_each_init(Systems::default, |systems, mut block| {
+            regression.solve_ridge(1.0, &mut block, systems);
+        });
+    });
+}
+
+/// A thin block leaves the product bound by reading the matrix, and a wide one by arithmetic, so
+/// it is rated both ways.
+fn dense_kernels(criterion: &mut Criterion, a: &Mat<f64>, rank: usize) {
+    let (cells, block) = (a.nrows() * a.ncols(), random_panel(a.ncols(), rank, 5));
+    for (unit, work) in [("arithmetic", flops(2 * cells * rank)), ("memory", doubles(cells))] {
+        let name = format!("rank {rank}, {unit}");
+        time(criterion, ["dense x block", &name], work, || a.apply(&block));
+    }
+}
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .sample_size(20)
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_secs(1))
+        .configure_from_args();
+    eprintln!("{} on {} threads", lr_linalg::instruction_set(), rayon::current_num_threads());
+    limits(&mut criterion);
+    let (lines, dense) = (random_pattern(), gaussian(4000, 2000, &mut stream(6, 0)));
+    for rank in RANKS {
+        sparse_kernels(&mut criterion, &lines, rank);
+        dense_kernels(&mut criterion, &dense, rank);
+    }
+    criterion.final_summary();
+}
