@@ -24,6 +24,9 @@ impl<R: Read> Array<R> {
         let bytes = header_bytes(&mut reader)?;
         let header = NpyHeader::from_reader(&bytes[..]).map_err(|_| damaged())?;
         let DType::Plain(element) = header.dtype() else { return Err(damaged()) };
+        if element.type_char() == TypeChar::Complex {
+            return Err(Problem::content("complex arrays are not supported"));
+        }
         let data_bytes = header.len().saturating_mul(element.num_bytes().unwrap_or(0) as u64);
         let array = Self { reader, header, element, data_bytes };
         match size.map(|size| size.saturating_sub(bytes.len() as u64)) {
@@ -82,7 +85,6 @@ impl<R: Read> Array<R> {
             (TypeChar::Uint, 4) => self.elements(|bytes| u32::from_le_bytes(bytes).into()),
             (TypeChar::Uint, 2) => self.elements(|bytes| u16::from_le_bytes(bytes).into()),
             (TypeChar::Uint | TypeChar::Bool, 1) => self.elements(|[byte]| byte.into()),
-            (TypeChar::Complex, _) => Err(Problem::content("complex arrays are not supported")),
             _ => Err(Problem::content(format!(
                 "arrays of type {} are not supported; save it with .astype(float)",
                 self.element
