@@ -1,7 +1,6 @@
 //! The duality gap of `F(X) = f(X) + λ‖X‖*`: a proof of how near any `X` is to the minimum.
 
-use faer::concat;
-use lr_linalg::{Deflated, LinearMap, Svd, SvdOptions, partial_svd, vector};
+use lr_linalg::{Svd, spectral_norm_bound, vector};
 
 use crate::{Error, Factored, Problem};
 
@@ -16,22 +15,6 @@ pub struct Certificate {
     pub gradient_norm: f64,
 }
 
-/// Up to `count` leading triplets of `G⊥ = (I − P_U)·G·(I − P_V)`: the part of a gradient that the
-/// row and column spaces of `x` cannot follow. Any with `σ > λ` is a way to lower `F`.
-pub fn outside_triplets(
-    gradient: &dyn LinearMap,
-    x: &Svd,
-    count: usize,
-    options: &SvdOptions,
-) -> Result<Svd, Error> {
-    let (rows, cols) = gradient.shape();
-    let outside = Deflated { map: gradient, left: x.u.as_ref(), right: x.v.as_ref() };
-    Ok(match count.min(rows.min(cols) - x.s.len()) {
-        0 => Svd::empty(rows, cols),
-        count => partial_svd(&outside, count, options)?,
-    })
-}
-
 /// The relative duality gap at `x`, for `lambda > 0`.
 ///
 /// `‖∇f‖₂` is found to a relative `accuracy` and rounded up by as much, so a gap much below
@@ -43,9 +26,31 @@ pub fn certify(
     accuracy: f64,
     seed: u64,
 ) -> Result<Certificate, Error> {
+    certify_to(problem, x, lambda, &|_| accuracy, seed)
+}
+
+/// Like [`certify`], but quicker on a point far from the minimum, whose gap it may overstate by a
+/// quarter. For a solver's stopping test.
+pub fn certify_roughly(
+    problem: &Problem,
+    x: &Svd,
+    lambda: f64,
+    accuracy: f64,
+    seed: u64,
+) -> Result<Certificate, Error> {
+    certify_to(problem, x, lambda, &|norm| accuracy.max(0.25 * (1.0 - lambda / norm)), seed)
+}
+
+fn certify_to(
+    problem: &Problem,
+    x: &Svd,
+    lambda: f64,
+    accuracy: &dyn Fn(f64) -> f64,
+    seed: u64,
+) -> Result<Certificate, Error> {
     let measured = problem.measure(&Factored::from_svd(x));
     let (value, slopes) = problem.value_and_slopes(measured.clone());
-    let gradient_norm = spectral_norm(&*problem.operator.adjoint(&slopes), x, accuracy, seed)?;
+    let gradient_norm = spectral_norm_bound(&*problem.operator.adjoint(&slopes), accuracy, seed)?;
     let penalty = lambda * x.s.iter().sum::<f64>();
     let objective = value + penalty;
     // The slopes, shrunk until ‖𝒜*(z)‖₂ ≤ λ, are a feasible point z of the dual.
@@ -63,25 +68,4 @@ pub fn certify(
     };
     let gap = if objective > 0.0 { (gap / objective).clamp(0.0, 1.0) } else { 0.0 };
     Ok(Certificate { objective, gap, gradient_norm })
-}
-
-/// Near the minimum the gradient has a cluster of singular values at `λ`, on the spaces of `x`.
-/// Started from those alone, a search would settle there and miss a larger value outside them, so
-/// the outside is searched first, from random vectors.
-fn spectral_norm(
-    gradient: &dyn LinearMap,
-    x: &Svd,
-    accuracy: f64,
-    seed: u64,
-) -> Result<f64, Error> {
-    let tolerance = accuracy.max(1e-13);
-    let rough = SvdOptions { tolerance: tolerance.max(1e-3), start: None, seed };
-    let outside = outside_triplets(gradient, x, 2, &rough)?;
-    let start = Svd {
-        u: concat![[x.u, outside.u]],
-        s: [&x.s[..], &outside.s].concat(),
-        v: concat![[x.v, outside.v]],
-    };
-    let top = partial_svd(gradient, 1, &SvdOptions { tolerance, start: Some(&start), seed })?;
-    Ok(top.s[0] * (1.0 + tolerance))
 }

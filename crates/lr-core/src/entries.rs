@@ -51,6 +51,13 @@ impl Entries {
         Self { mask: Arc::clone(&self.mask), by_row, by_column: OnceLock::new() }
     }
 
+    /// The cells of the transposed matrix.
+    #[must_use]
+    pub fn transposed(&self) -> Self {
+        let (lines, by_row) = self.mask.columns_with(|cell| self.by_row[cell]);
+        Self { mask: Arc::new(Mask::new(lines)), by_row, by_column: OnceLock::new() }
+    }
+
     /// Which cells are known.
     pub fn mask(&self) -> &Mask {
         &self.mask

@@ -53,6 +53,12 @@ impl Factored {
         self.u.ncols()
     }
 
+    /// `Xᵀ`
+    #[must_use]
+    pub fn transposed(self) -> Self {
+        Self { u: self.v, v: self.u }
+    }
+
     /// `X[i, j]`
     pub fn at(&self, i: usize, j: usize) -> f64 {
         self.u.row(i).iter().zip(self.v.row(j)).map(|(a, b)| a * b).sum()

@@ -30,9 +30,10 @@ mod loss;
 mod mask;
 mod operator;
 mod problem;
+mod runaway;
 mod triplets;
 
-pub use certificate::{Certificate, certify, outside_triplets};
+pub use certificate::{Certificate, certify, certify_roughly};
 pub use driver::{Control, Limits, Record, Report, Solver, Status, Step, run, run_watched};
 pub use entries::Entries;
 pub use error::{Error, check_lambda, check_rank};
@@ -42,4 +43,5 @@ pub use lr_linalg::faer;
 pub use mask::{Axis, Mask, SparseMatrix};
 pub use operator::Operator;
 pub use problem::Problem;
+pub use runaway::has_run_away;
 pub use triplets::{Duplicates, Triplets};

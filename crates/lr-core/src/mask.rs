@@ -45,19 +45,25 @@ impl Mask {
     }
 
     fn by_column(&self) -> &(Lines, Vec<u32>) {
-        self.by_column.get_or_init(|| {
-            let (rows, columns) = (&self.by_row, self.by_row.indices());
-            let starts = group_starts(columns, rows.span());
-            let mut row = 0;
-            let cells = group(columns, &starts, |cell| {
-                while rows.cells(row).end <= cell {
-                    row += 1;
-                }
-                (row as u32, cell as u32)
-            });
-            let (indices, places) = cells.into_iter().unzip();
-            (Lines::new(starts, indices, rows.count()), places)
-        })
+        self.by_column.get_or_init(|| self.columns_with(|cell| cell as u32))
+    }
+
+    /// The pattern by columns, with `item(place in row order)` for each cell.
+    pub(crate) fn columns_with<T: Copy + Default>(
+        &self,
+        item: impl Fn(usize) -> T,
+    ) -> (Lines, Vec<T>) {
+        let (rows, columns) = (&self.by_row, self.by_row.indices());
+        let starts = group_starts(columns, rows.span());
+        let mut row = 0;
+        let cells = group(columns, &starts, |cell| {
+            while rows.cells(row).end <= cell {
+                row += 1;
+            }
+            (row as u32, item(cell))
+        });
+        let (indices, items) = cells.into_iter().unzip();
+        (Lines::new(starts, indices, rows.count()), items)
     }
 
     /// The pattern, line by line along `axis`.
@@ -65,18 +71,24 @@ impl Mask {
         if axis == Axis::Rows { &self.by_row } else { &self.by_column().0 }
     }
 
-    /// The axis with more lines; rows if they tie.
-    pub fn long_axis(&self) -> Axis {
-        if self.by_row.count() >= self.by_row.span() { Axis::Rows } else { Axis::Columns }
-    }
-
     /// One value per cell, taken from row order to the order of `axis`.
     pub fn reorder<'a>(&self, values: &'a [f64], axis: Axis) -> Cow<'a, [f64]> {
         if axis == Axis::Rows {
             return Cow::Borrowed(values);
         }
-        let places = self.by_column().1.par_iter().with_min_len(1 << 13);
-        Cow::Owned(places.map(|&place| values[place as usize]).collect())
+        let mut reordered = vec![0.0; values.len()];
+        self.to_column_order(values, &mut reordered);
+        Cow::Owned(reordered)
+    }
+
+    /// Writes one value per cell, given in row order, to `out` in column order.
+    pub fn to_column_order(&self, values: &[f64], out: &mut [f64]) {
+        const CHUNK: usize = 1 << 13;
+        out.par_chunks_mut(CHUNK).zip(self.by_column().1.par_chunks(CHUNK)).for_each(
+            |(out, places)| {
+                out.iter_mut().zip(places).for_each(|(x, &place)| *x = values[place as usize]);
+            },
+        );
     }
 
     /// The row and column of every cell, in row order.
@@ -116,7 +128,8 @@ pub struct SparseMatrix<'a> {
 }
 
 impl<'a> SparseMatrix<'a> {
-    pub(crate) fn new(mask: &'a Mask, by_row: Cow<'a, [f64]>, by_column: Cow<'a, [f64]>) -> Self {
+    /// The values in row order, and the same values in column order.
+    pub fn new(mask: &'a Mask, by_row: Cow<'a, [f64]>, by_column: Cow<'a, [f64]>) -> Self {
         Self { mask, by_row, by_column }
     }
 

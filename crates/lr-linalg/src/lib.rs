@@ -32,6 +32,7 @@ mod panel;
 mod partial;
 mod random;
 mod ridge;
+mod spectral;
 mod systems;
 pub mod vector;
 
@@ -46,6 +47,7 @@ pub use panel::{Panel, Rows};
 pub use partial::{PartialSvd, SvdOptions, partial_svd};
 pub use random::{Rng, gaussian, normal, stream};
 pub use simd::{LANES, Lane, instruction_set};
+pub use spectral::spectral_norm_bound;
 pub use systems::Systems;
 
 /// Why a decomposition failed.

@@ -173,11 +173,26 @@ impl Lines {
 
     /// The sparse product: row `i` of `out` becomes `Σⱼ values[i, j]·x[j]`.
     pub fn multiply(&self, values: &[f64], x: &Panel, out: &mut Panel) {
-        assert!(values.len() == self.indices.len() && x.nrows() == self.span);
-        assert_eq!(x.ncols(), out.ncols());
+        assert_eq!(values.len(), self.indices.len());
+        self.multiply_by(|cells| &values[cells], x, out);
+    }
+
+    /// The product with ones in every cell: row `i` of `out` becomes `Σⱼ x[j]`.
+    pub fn add_up(&self, x: &Panel, out: &mut Panel) {
+        let ones = vec![1.0; self.span];
+        self.multiply_by(|cells| &ones[..cells.len()], x, out);
+    }
+
+    fn multiply_by<'a>(
+        &self,
+        values: impl Fn(Range<usize>) -> &'a [f64] + Sync,
+        x: &Panel,
+        out: &mut Panel,
+    ) {
+        assert!(x.nrows() == self.span && x.ncols() == out.ncols());
         self.blocks(out).for_each(|mut block| {
             dispatch!(|isa| for line in block.lines.clone() {
-                let (picks, values) = (self.line(line), &values[self.cells(line)]);
+                let (picks, values) = (self.line(line), values(self.cells(line)));
                 weighted_sum(isa, picks, values, x.view(), block.rows.lanes_mut(line));
             });
         });

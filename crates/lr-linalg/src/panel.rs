@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use faer::{Accum, Mat, MatMut, MatRef};
 
-use crate::simd::{LANES, Lane};
+use crate::simd::{Isa, LANES, Lane};
 use crate::{multiply_into, product, vector};
 
 /// A row-major matrix with each row padded by zeros to whole [`Lane`]s.
@@ -114,6 +114,20 @@ impl Panel {
     /// The sum of the products of matching entries.
     pub fn dot(&self, other: &Self) -> f64 {
         vector::dot(self.padded(), other.padded())
+    }
+
+    /// The dot product of each column with the same column of `other`.
+    pub fn column_dots(&self, other: &Self) -> Vec<f64> {
+        assert!(self.rows == other.rows && self.cols == other.cols);
+        let mut sums = vec![Lane::ZERO; width(self.cols)];
+        dispatch!(|isa| for i in 0..self.rows {
+            for (sum, (a, b)) in
+                sums.iter_mut().zip(self.view().row(i).iter().zip(other.view().row(i)))
+            {
+                *sum = isa.store(isa.fma(isa.load(a), isa.load(b), isa.load(sum)));
+            }
+        });
+        cast_slice(&sums)[..self.cols].to_vec()
     }
 
     /// `self ← keep·self + add·other`

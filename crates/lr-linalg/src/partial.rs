@@ -214,7 +214,7 @@ impl<'a> PartialSvd<'a> {
 }
 
 /// `AᵀA·x / scale²`, dividing in two steps so that nothing overflows.
-fn scaled_normal(map: &dyn LinearMap, x: &Panel, scale: f64) -> Panel {
+pub(crate) fn scaled_normal(map: &dyn LinearMap, x: &Panel, scale: f64) -> Panel {
     let mut x = x.clone();
     x.scale(1.0 / scale);
     let mut image = map.apply_normal(&x);

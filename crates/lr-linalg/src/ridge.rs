@@ -43,7 +43,7 @@ impl Regression<'_> {
         }
         for lines in long.chunks(LANES) {
             self.normal_equations(lines, systems);
-            systems.add_ridge(ridge);
+            systems.add_ridge(std::iter::repeat(ridge));
             systems.solve();
             systems.store(lines, &mut block.rows);
         }

@@ -1,8 +1,8 @@
 //! Eight small symmetric systems, solved side by side with one in each SIMD element.
 
-use crate::Rows;
 use crate::panel::width;
 use crate::simd::{Isa, LANES, Lane};
+use crate::{Panel, Rows};
 
 /// A pivot below this share of its diagonal entry is rounding noise.
 const SINGULAR: f64 = 1e-14;
@@ -54,11 +54,27 @@ impl Systems {
         &mut self.vector[..self.size]
     }
 
-    /// `A ← A + ridge·I`
-    pub fn add_ridge(&mut self, ridge: f64) {
-        dispatch!(|isa| for a in 0..self.size {
+    /// `A ← A + diag(ridges)`
+    pub fn add_ridge(&mut self, ridges: impl IntoIterator<Item = f64>) {
+        dispatch!(|isa| for (a, ridge) in (0..self.size).zip(ridges) {
             let diagonal = &mut self.lower[row_start(a) + a];
             *diagonal = isa.store(isa.add(isa.load(diagonal), isa.splat(ridge)));
+        });
+    }
+
+    /// Adds `diag(factors)` times row `lines[slot]` of `rows` to the `b` of system `slot`.
+    pub fn add_rows(&mut self, lines: &[usize], factors: &[f64], rows: &Panel) {
+        let tiles = self.vector[..width(self.size) * LANES].as_chunks_mut::<LANES>().0;
+        dispatch!(|isa| for (at, tile) in tiles.iter_mut().enumerate() {
+            let mut lanes = [isa.zero(); LANES];
+            for (lane, &line) in lanes.iter_mut().zip(lines) {
+                *lane = isa.load(&rows.view().row(line)[at]);
+            }
+            for ((entry, lane), &factor) in
+                tile.iter_mut().zip(isa.transpose(lanes)).zip(&factors[at * LANES..])
+            {
+                *entry = isa.store(isa.fma(isa.splat(factor), lane, isa.load(entry)));
+            }
         });
     }
 

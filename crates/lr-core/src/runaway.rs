@@ -1,0 +1,21 @@
+//! Telling a fit that has run away from one that is large for a reason.
+
+use lr_linalg::vector;
+
+use crate::{Entries, Factored};
+
+/// Unknown cells this many times the size of the known ones are suspect.
+const SUSPECT: f64 = 5.0;
+
+/// Whether `x` lowers its misfit only by growing without bound on the unknown cells.
+///
+/// Without a penalty there may be no best fit of a given rank: for `[0 1; 1 ?]` at rank 1 the
+/// residual is the reciprocal of the fill. An exact fit may be large too, as `[1 1e3; 1e3 ?]` is,
+/// but its residual is then far below that reciprocal.
+pub fn has_run_away(entries: &Entries, x: &Factored) -> bool {
+    let (rows, cols) = entries.shape();
+    let (data, density) =
+        (vector::norm(entries.values()), entries.len() as f64 / (rows as f64 * cols as f64));
+    let growth = (x.dot(x) * density).sqrt() / data;
+    growth > SUSPECT && growth * (2.0 * entries.problem().value(x)).sqrt() > 1e-4 * data
+}

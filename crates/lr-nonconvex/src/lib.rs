@@ -1,0 +1,38 @@
+//! Factored methods, which minimise `g(U, V) = f(UVᵀ) + λ/2·(‖U‖² + ‖V‖²)`.
+//!
+//! - [`Continuation`] is the fast default for completion. It finds the best fit of a given rank,
+//!   or grows the rank until the fit is provably the minimiser of `f(X) + λ‖X‖*`.
+//! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
+//!   [`random_start`] or a [`spectral_start`].
+//! - [`procrustes_distance`] compares factors up to rotation.
+//!
+//! ```
+//! use lr_core::{Control, Entries, Status, faer::mat, run};
+//! use lr_nonconvex::Continuation;
+//!
+//! let table = mat![[1.0, 2.0, 3.0], [2.0, 4.0, f64::NAN], [3.0, 6.0, 9.0]];
+//! let entries = Entries::from_dense(table.as_ref())?;
+//! let mut solver = Continuation::new(&entries, Some(1), 0.0, 0)?;
+//! assert_eq!(run(&mut solver, &Control::default())?.status, Status::Converged);
+//! assert!((solver.estimate().at(1, 2) - 6.0).abs() < 1e-6);
+//! # Ok::<(), lr_core::Error>(())
+//! ```
+
+mod alternating;
+mod components;
+mod continuation;
+mod descent;
+mod objective;
+mod penalty;
+mod procrustes;
+mod projection;
+mod row_blocks;
+mod start;
+
+pub use alternating::AlternatingMinimization;
+pub use continuation::Continuation;
+pub use descent::GradientDescent;
+pub use procrustes::procrustes_distance;
+pub use projection::Projection;
+pub use row_blocks::{LocalBlocks, RowBlocks};
+pub use start::{random_start, spectral_start};

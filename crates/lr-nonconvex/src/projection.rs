@@ -1,0 +1,166 @@
+//! Variable projection by L-BFGS, preconditioned with alternating least squares.
+//!
+//! `U` is solved exactly for each `V`, which leaves `φ(V) = min_U g(U, V)`. A sweep of alternating
+//! least squares is a gradient step on `φ`, scaled by each column's curvature. L-BFGS takes that
+//! scaling as its initial Hessian, and gets it for past gradients from the differences of past
+//! sweeps, so no factorisation is stored (De Sterck and Howse 2018).
+
+use std::collections::VecDeque;
+
+use lr_linalg::{Panel, vector};
+
+use crate::RowBlocks;
+
+/// Past steps that shape the next one.
+const MEMORY: usize = 4;
+/// `φ` is trusted to this relative accuracy.
+const ROUNDING: f64 = 1e-14;
+
+/// One past step, and how it changed the gradient and the scaled gradient.
+struct Secant {
+    step: Panel,
+    gradient: Panel,
+    scaled: Panel,
+    curvature: f64,
+}
+
+/// Minimises `g` at one rank and penalty. It holds nothing as long as `U`.
+pub struct Projection {
+    lambda: f64,
+    ridges: Vec<f64>,
+    v: Panel,
+    objective: f64,
+    gradient: Panel,
+    scaled: Panel,
+    direction: Panel,
+    decrement: f64,
+    history: VecDeque<Secant>,
+}
+
+impl Projection {
+    /// Starts from the column factor `v`. The ridge on `U` is `lambda`; each column of `V` has its own.
+    pub fn new(blocks: &mut impl RowBlocks, v: Panel, lambda: f64, ridges: Vec<f64>) -> Self {
+        let gradient = Panel::zeros(v.nrows(), v.ncols());
+        let (scaled, direction, history) = (gradient.clone(), gradient.clone(), VecDeque::new());
+        let mut this = Self {
+            lambda,
+            ridges,
+            v,
+            objective: 0.0,
+            gradient,
+            scaled,
+            direction,
+            decrement: 0.0,
+            history,
+        };
+        this.objective = this.evaluate(blocks);
+        blocks.column_gradient(&this.v, &this.ridges, &mut this.gradient, &mut this.scaled);
+        this.choose_direction();
+        this
+    }
+
+    /// The penalty.
+    pub fn lambda(&self) -> f64 {
+        self.lambda
+    }
+
+    /// The column factor. The blocks hold the matching `U`.
+    pub fn v(&self) -> &Panel {
+        &self.v
+    }
+
+    /// `g`
+    pub fn objective(&self) -> f64 {
+        self.objective
+    }
+
+    /// How far `g` lies above its minimum, by the quadratic model: `½⟨∇φ, H⁻¹∇φ⟩`.
+    pub fn decrement(&self) -> f64 {
+        self.decrement
+    }
+
+    /// Whether what is left to gain is lost in the rounding of `g`.
+    pub fn is_at_rounding(&self) -> bool {
+        self.decrement <= ROUNDING * self.objective
+    }
+
+    /// Takes a step that lowers `g`. Returns false, leaving `V` as it was, if there is none.
+    pub fn step(&mut self, blocks: &mut impl RowBlocks) -> bool {
+        let mut step = self.v.clone();
+        let start = std::mem::replace(&mut self.v, step.clone());
+        let mut length = 1.0;
+        loop {
+            self.v.combine(1.0, -length, &self.direction);
+            let objective = self.evaluate(blocks);
+            // Below rounding `g` cannot judge a step, but the gradient still guides it.
+            let gain = if self.is_at_rounding() {
+                -ROUNDING * objective
+            } else {
+                1e-4 * length * self.decrement
+            };
+            if self.objective - objective > gain {
+                self.objective = objective;
+                break;
+            }
+            self.v.clone_from(&start);
+            if length > 0.1 {
+                length /= 4.0;
+            } else if self.history.is_empty() {
+                self.evaluate(blocks);
+                return false;
+            } else {
+                self.history.clear();
+                self.choose_direction();
+                length = 1.0;
+            }
+        }
+        step.combine(-1.0, 1.0, &self.v);
+        let (mut gradient, mut scaled) = (self.gradient.clone(), self.scaled.clone());
+        blocks.column_gradient(&self.v, &self.ridges, &mut self.gradient, &mut self.scaled);
+        gradient.combine(-1.0, 1.0, &self.gradient);
+        scaled.combine(-1.0, 1.0, &self.scaled);
+        let curvature = step.dot(&gradient);
+        if curvature > 0.0 {
+            self.history.truncate(MEMORY - 1);
+            self.history.push_front(Secant { step, gradient, scaled, curvature });
+        }
+        self.choose_direction();
+        true
+    }
+
+    /// The penalty on `V`.
+    pub fn column_penalty(&self) -> f64 {
+        0.5 * vector::dot(&self.v.column_dots(&self.v), &self.ridges)
+    }
+
+    fn evaluate(&self, blocks: &mut impl RowBlocks) -> f64 {
+        blocks.solve_rows(&self.v, self.lambda) + self.column_penalty()
+    }
+
+    /// The two-loop recursion. The step to take is `−direction`.
+    fn choose_direction(&mut self) {
+        let mut rest = self.gradient.clone();
+        self.direction.clone_from(&self.scaled);
+        let mut shares = Vec::new();
+        for secant in &self.history {
+            let share = secant.step.dot(&rest) / secant.curvature;
+            rest.combine(1.0, -share, &secant.gradient);
+            self.direction.combine(1.0, -share, &secant.scaled);
+            shares.push(share);
+        }
+        if let Some(last) = self.history.front() {
+            let stretch = last.curvature / last.gradient.dot(&last.scaled);
+            self.direction.scale(if stretch > 0.0 { stretch } else { 1.0 });
+        }
+        for (secant, share) in self.history.iter().zip(shares).rev() {
+            let back = secant.gradient.dot(&self.direction) / secant.curvature;
+            self.direction.combine(1.0, share - back, &secant.step);
+        }
+        self.decrement = 0.5 * self.gradient.dot(&self.direction);
+        // The scaling changes from sweep to sweep, so the result need not point downhill.
+        if !self.history.is_empty() && (self.decrement <= 0.0 || !self.decrement.is_finite()) {
+            self.history.clear();
+            self.choose_direction();
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! How the default fit reaches its data: two operations on blocks of rows.
+
+use std::borrow::Cow;
+
+use lr_core::{Axis, Entries, SparseMatrix};
+use lr_linalg::{LANES, Panel, Regression, Systems, vector};
+use rayon::prelude::*;
+
+/// Known cells in blocks of rows, each block with its own rows of `U`.
+///
+/// Only the column factor `V` and sums over the blocks cross this interface, and `U` is a function
+/// of the cells and `V`. So blocks can live on other machines, and a lost one can be rebuilt.
+pub trait RowBlocks {
+    /// Sets `U` to the minimiser of `g(U, v)`. Returns `½‖residual‖² + λ/2·‖U‖²`.
+    fn solve_rows(&mut self, v: &Panel, lambda: f64) -> f64;
+
+    /// After [`solve_rows`](Self::solve_rows) at `v`, writes `∇g` with respect to `V`, and that
+    /// gradient divided by each column's own curvature `Σᵢ uᵢuᵢᵀ + diag(ridges)`. The penalty
+    /// on `V` is `½ Σₐ ridges[a]·‖V[:, a]‖²`.
+    fn column_gradient(
+        &mut self,
+        v: &Panel,
+        ridges: &[f64],
+        gradient: &mut Panel,
+        scaled: &mut Panel,
+    );
+}
+
+/// Blocks in this process, which rayon runs.
+pub struct LocalBlocks<'a> {
+    entries: Cow<'a, Entries>,
+    u: Panel,
+    residuals: Vec<f64>,
+    by_column: Vec<f64>,
+}
+
+impl<'a> LocalBlocks<'a> {
+    /// Blocks of `entries`, borrowed or owned.
+    pub fn new(entries: Cow<'a, Entries>) -> Self {
+        let (u, residuals) = (Panel::zeros(entries.shape().0, 0), vec![0.0; entries.len()]);
+        Self { u, residuals, by_column: vec![0.0; entries.len()], entries }
+    }
+
+    /// The cells.
+    pub fn entries(&self) -> &Entries {
+        &self.entries
+    }
+
+    /// The row factor.
+    pub fn u(&self) -> &Panel {
+        &self.u
+    }
+
+    /// `∇f`: the residuals, as of the last [`column_gradient`](RowBlocks::column_gradient).
+    pub fn gradient(&self) -> SparseMatrix<'_> {
+        SparseMatrix::new(
+            self.entries.mask(),
+            self.residuals.as_slice().into(),
+            self.by_column.as_slice().into(),
+        )
+    }
+}
+
+impl RowBlocks for LocalBlocks<'_> {
+    fn solve_rows(&mut self, v: &Panel, lambda: f64) -> f64 {
+        if self.u.ncols() != v.ncols() {
+            self.u = Panel::zeros(self.u.nrows(), v.ncols());
+        }
+        let regression = self.entries.regression(Axis::Rows, v);
+        let lines = regression.lines;
+        let blocks = lines.blocks(&mut self.u).zip(lines.split_cells(&mut self.residuals));
+        let misfits = blocks.map_init(Systems::default, |systems, (mut block, residuals)| {
+            regression.solve_ridge(lambda, &mut block, systems);
+            lines.sample_block(&block, v, residuals);
+            vector::combine(
+                residuals,
+                1.0,
+                -1.0,
+                &regression.targets[lines.cells_of(&block.lines)],
+            );
+            vector::dot(residuals, residuals)
+        });
+        let misfit: f64 = misfits.collect::<Vec<_>>().iter().sum();
+        0.5 * (misfit + if lambda > 0.0 { lambda * self.u.dot(&self.u) } else { 0.0 })
+    }
+
+    fn column_gradient(
+        &mut self,
+        v: &Panel,
+        ridges: &[f64],
+        gradient: &mut Panel,
+        scaled: &mut Panel,
+    ) {
+        let lines = self.entries.mask().lines(Axis::Columns);
+        self.entries.mask().to_column_order(&self.residuals, &mut self.by_column);
+        let regression =
+            Regression { lines, targets: &self.by_column, weights: None, design: &self.u };
+        let blocks = lines.blocks(gradient).zip(lines.blocks(scaled));
+        blocks.for_each_init(Systems::default, |systems, (mut gradient, mut scaled)| {
+            for batch in gradient.lines.clone().collect::<Vec<_>>().chunks(LANES) {
+                regression.normal_equations(batch, systems);
+                systems.add_ridge(ridges.iter().copied());
+                systems.add_rows(batch, ridges, v);
+                systems.store(batch, &mut gradient.rows);
+                systems.solve();
+                systems.store(batch, &mut scaled.rows);
+            }
+        });
+    }
+}
