@@ -18,7 +18,7 @@ const STAGE_STATIONARITY: f64 = 0.02;
 /// Lowering `λ` alone leaves a bias in proportion to it, while the steps that lower the norm shrink
 /// with it too. So each stage also adds its residual to the data of the next, which is the method
 /// of multipliers (Hestenes 1969; Yin, Osher, Goldfarb and Darbon 2008). `λ` starts at `λ_max/4`
-/// and falls only while that is too slow.
+/// and then falls while the misfit lags, or rises while stationarity does.
 ///
 /// Optimality is the largest of the misfit `‖𝒜(X) − y‖/‖y‖`, the last move over `‖X‖`, and the
 /// *square* of the relative distance from the multiplier to `∂‖X‖*`. The objective is `‖X‖*`. The
@@ -68,8 +68,15 @@ impl<'a> Continuation<'a> {
     }
 
     /// `targets ← y + (λ⁺/λ)(targets − 𝒜(X))`, which keeps the multiplier as `λ` changes.
-    fn next_stage(&mut self, misfit: f64) {
-        let shrink = if misfit > SHRINK * self.stage_misfit { SHRINK } else { 1.0 };
+    fn next_stage(&mut self, misfit: f64, stationarity: f64) {
+        // A low λ helps the misfit and slows the rest, so it follows whichever lags.
+        let shrink = if stationarity.powi(2) * SHRINK > misfit && misfit > 0.0 {
+            SHRINK.recip()
+        } else if misfit > (SHRINK * self.stage_misfit).max(stationarity.powi(2)) {
+            SHRINK
+        } else {
+            1.0
+        };
         vector::combine(&mut self.targets, shrink, -shrink, &self.descent.current.measured);
         vector::combine(&mut self.targets, 1.0, 1.0, self.problem.data);
         (self.lambda, self.stage_misfit) = (shrink * self.lambda, misfit);
@@ -90,7 +97,7 @@ impl Solver for Continuation<'_> {
         let optimality = misfit.max(moved).max(stationarity.powi(2));
         if moved <= ROUNDING || (moved <= STAGE_MOVE * misfit && stationarity <= STAGE_STATIONARITY)
         {
-            self.next_stage(misfit);
+            self.next_stage(misfit, stationarity);
         }
         let end = if optimality <= ROUNDING {
             Some(Status::Converged)

@@ -20,8 +20,9 @@ const RESTART_MISFIT: f64 = 0.01;
 /// The paper has `C = 0`, and so minimises `τ‖X‖* + ½‖X‖²`. At a finite `τ` that pulls the unknown
 /// cells towards 0, unless there are enough measurements to pin them. So by default, whenever the
 /// data is nearly matched, the centre `C` moves to `X`. This is the proximal point method, whose
-/// limit has the least nuclear norm at any `τ`. Where too few measurements pin the answer, that
-/// limit comes slowly: prefer [`Continuation`](crate::Continuation) there.
+/// limit has the least nuclear norm at any `τ`. Where too few measurements pin the answer, or its
+/// singular values differ widely, that limit comes slowly: prefer
+/// [`Continuation`](crate::Continuation) there.
 ///
 /// Optimality is the larger of the misfit `‖𝒜(X) − y‖/‖y‖` and `‖X − C‖/min(τ, ‖X‖)`. The objective
 /// is `‖X‖*`. The problem's loss plays no part.
