@@ -24,7 +24,7 @@ const MOST_STEPS: usize = 2000;
 /// How to run a partial SVD.
 #[derive(Clone, Copy, Debug)]
 pub struct SvdOptions<'a> {
-    /// The bound on `‖Aᵀu − σv‖ / σ₁` for each triplet. Values are right to about its square.
+    /// The bound on `‖Aᵀu − σv‖ / σ₁` for each triplet.
     pub tolerance: f64,
     /// Triplets of a nearby matrix, to start from. If they are exact but lack the largest, a value
     /// only a little above theirs can be missed.
@@ -193,7 +193,7 @@ impl<'a> PartialSvd<'a> {
             sound = first + block;
         }
         let floor = ROUNDING * values[0] * largest;
-        let relative = |i: usize| (ritz.residuals[i] - floor).max(0.0) / (values[i] * largest);
+        let relative = |i: usize| (ritz.residuals[i] - floor).max(0.0) / (values[i] * values[0]);
         (sound, (0..sound).map(relative).fold(0.0, f64::max))
     }
 

@@ -67,3 +67,9 @@ fn combine_short(y: &mut [f64], keep: f64, add: f64, x: &[f64]) {
 pub fn scale(y: &mut [f64], factor: f64) {
     y.iter_mut().for_each(|y| *y *= factor);
 }
+
+/// The root mean square, at any scale.
+pub fn rms(a: &[f64]) -> f64 {
+    let scale = binary_scale(max_abs(a));
+    scale * (a.iter().map(|x| (x / scale).powi(2)).sum::<f64>() / a.len() as f64).sqrt()
+}

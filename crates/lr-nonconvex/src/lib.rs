@@ -1,6 +1,6 @@
 //! Factored methods, which minimise `g(U, V) = f(UVᵀ) + λ/2·(‖U‖² + ‖V‖²)`.
 //!
-//! - [`Continuation`] is the fast default for completion. It finds the best fit of a given rank,
+//! - [`RankGrowth`] is the fast default for completion. It finds the best fit of a given rank,
 //!   or grows the rank until the fit is provably the minimiser of `f(X) + λ‖X‖*`.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
 //!   [`random_start`] or a [`spectral_start`].
@@ -8,11 +8,11 @@
 //!
 //! ```
 //! use lr_core::{Control, Entries, Status, faer::mat, run};
-//! use lr_nonconvex::Continuation;
+//! use lr_nonconvex::RankGrowth;
 //!
 //! let table = mat![[1.0, 2.0, 3.0], [2.0, 4.0, f64::NAN], [3.0, 6.0, 9.0]];
 //! let entries = Entries::from_dense(table.as_ref())?;
-//! let mut solver = Continuation::new(&entries, Some(1), 0.0, 0)?;
+//! let mut solver = RankGrowth::new(&entries, Some(1), 0.0, 0)?;
 //! assert_eq!(run(&mut solver, &Control::default())?.status, Status::Converged);
 //! assert!((solver.estimate().at(1, 2) - 6.0).abs() < 1e-6);
 //! # Ok::<(), lr_core::Error>(())
@@ -20,8 +20,8 @@
 
 mod alternating;
 mod components;
-mod continuation;
 mod descent;
+mod growth;
 mod objective;
 mod penalty;
 mod procrustes;
@@ -30,8 +30,8 @@ mod row_blocks;
 mod start;
 
 pub use alternating::AlternatingMinimization;
-pub use continuation::Continuation;
 pub use descent::GradientDescent;
+pub use growth::RankGrowth;
 pub use procrustes::procrustes_distance;
 pub use projection::Projection;
 pub use row_blocks::{LocalBlocks, RowBlocks};

@@ -36,7 +36,7 @@ const PATIENCE: usize = 12;
 /// - Otherwise it minimises `g` with at most that many columns. Optimality is the size of the
 ///   change to the fitted cells that the next step predicts, relative to the data: at most 1e-9
 ///   by default.
-pub struct Continuation<'a> {
+pub struct RankGrowth<'a> {
     /// The cells with their longer side as rows, since that is the side to eliminate.
     blocks: LocalBlocks<'a>,
     transposed: bool,
@@ -57,7 +57,7 @@ pub struct Continuation<'a> {
     proved: Option<(Svd, Certificate)>,
 }
 
-impl<'a> Continuation<'a> {
+impl<'a> RankGrowth<'a> {
     /// Prepares a fit of at most `rank` components at the penalty `lambda`.
     pub fn new(
         entries: &'a Entries,
@@ -255,7 +255,7 @@ impl<'a> Continuation<'a> {
     }
 }
 
-impl Solver for Continuation<'_> {
+impl Solver for RankGrowth<'_> {
     fn limits(&self) -> Limits {
         Limits { tolerance: if self.cap.is_some() { 1e-9 } else { 1e-4 }, max_iterations: 5000 }
     }

@@ -1,0 +1,84 @@
+//! Options that say how to read a file.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lr_fit::Duplicates;
+use lr_io::{DecimalMark, ReadOptions, Separator};
+
+/// How a text table is laid out, where the file leaves that open.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Text {
+    /// The first line names the columns [default: worked out from the file]
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first line is data
+    #[arg(long)]
+    no_header: bool,
+    /// What stands between fields: comma, semicolon, tab, bar, space or ::
+    #[arg(long, value_name = "NAME")]
+    separator: Option<Separator>,
+    /// The decimal mark: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
+    /// One more marker of a missing value, such as -999; may be repeated
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+}
+
+impl Text {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            header: (self.header || self.no_header).then_some(self.header),
+            separator: self.separator,
+            decimal: self.decimal,
+            missing: self.missing.clone(),
+            ..ReadOptions::default()
+        }
+    }
+}
+
+/// How to read a matrix.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Each line is a row id, a column id and a value, not a row of a grid
+    #[arg(long)]
+    triplets: bool,
+    /// Those three columns, by name or position; implies --triplets
+    #[arg(long, value_name = "ROW,COLUMN,VALUE", value_parser = three_names)]
+    columns: Option<[String; 3]>,
+    /// What to do with a cell that is listed twice
+    #[arg(long, value_name = "HOW", default_value = "refuse", value_parser = duplicates())]
+    duplicates: Duplicates,
+    /// Which array to take from an .npz that holds several
+    #[arg(long, value_name = "NAME")]
+    variable: Option<String>,
+    #[command(flatten)]
+    text: Text,
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            triplets: self.triplets,
+            columns: self.columns.clone(),
+            duplicates: self.duplicates,
+            variable: self.variable.clone(),
+            ..self.text.options()
+        }
+    }
+}
+
+fn three_names(text: &str) -> Result<[String; 3], &'static str> {
+    let names: Vec<String> = text.split(',').map(|name| name.trim().to_owned()).collect();
+    names.try_into().map_err(|_| "expected three names with commas between them")
+}
+
+fn duplicates() -> impl TypedValueParser<Value = Duplicates> {
+    PossibleValuesParser::new(["refuse", "mean", "last"]).map(|name| match name.as_str() {
+        "mean" => Duplicates::Mean,
+        "last" => Duplicates::Last,
+        _ => Duplicates::Refuse,
+    })
+}

@@ -1,0 +1,64 @@
+//! `lr predict`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use lr_fit::Model;
+use lr_linalg::vector::rms;
+use rayon::prelude::*;
+
+use crate::input::Text;
+use crate::report::{Report, short};
+use crate::session::Session;
+
+/// Estimate listed cells from a stored model
+#[derive(Args)]
+#[command(after_help = "Example:\n  lr predict m.npz pairs.csv -o predictions.csv")]
+pub struct Arguments {
+    /// A model from `lr complete --model`
+    model: PathBuf,
+    /// A table whose first two columns are row and column ids; - is standard input
+    pairs: PathBuf,
+    /// Write that table here, with the columns `prediction` and `fallback` added
+    #[arg(short, long, value_name = "OUT.csv", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    text: Text,
+}
+
+impl Arguments {
+    pub fn run(self, session: &mut Session) -> Result<Report> {
+        let model = Model::load(&self.model)?;
+        let pairs =
+            lr_io::read_pairs(&self.pairs, &self.text.options(), model.rows(), model.columns())?;
+        let mut output = session.create(&self.output, &[&self.model, &self.pairs])?;
+        let (predictions, fallbacks): (Vec<f64>, Vec<f64>) = session.solve(|_| {
+            let estimate = |&(i, j)| (model.predict(i, j), f64::from(model.is_fallback(i, j)));
+            Ok(pairs.cells.par_iter().map(estimate).unzip())
+        })?;
+        pairs.write(&mut output, &[("prediction", &predictions), ("fallback", &fallbacks)])?;
+        output.commit()?;
+
+        let mut report = Report { before: vec![pairs.description.clone()], ..Report::default() };
+        let unknown = fallbacks.iter().filter(|&&flag| flag > 0.0).count();
+        if unknown > 0 {
+            report.warnings.push(format!(
+                "{unknown} of {} pairs with an unknown id got only the known offsets, and a 1 in the column `fallback`",
+                fallbacks.len()
+            ));
+        }
+        let errors: Vec<f64> = predictions
+            .iter()
+            .zip(&pairs.values)
+            .map(|(a, b)| a - b)
+            .filter(|e| e.is_finite())
+            .collect();
+        let rmse = (!errors.is_empty()).then(|| rms(&errors));
+        report.after.extend(
+            rmse.map(|rmse| format!("Against the third column, the RMSE is {}.", short(rmse))),
+        );
+        report.fields = vec![("unknown", unknown.into()), ("rmse", rmse.into())];
+        Ok(report)
+    }
+}

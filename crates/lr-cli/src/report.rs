@@ -1,0 +1,127 @@
+//! The outcome of a command, for a person and as JSON.
+
+use lr_fit::{Status, Summary};
+use serde_json::{Value, json};
+
+const UNFINISHED: u8 = 3;
+
+/// The three phases, which add up to the whole run.
+#[derive(Clone, Copy)]
+pub struct Seconds {
+    pub read: f64,
+    pub solve: f64,
+    pub write: f64,
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// What was read, in sentences.
+    pub before: Vec<String>,
+    /// The fit, for a command that makes one.
+    pub summary: Option<Summary>,
+    /// What was found and written, in sentences.
+    pub after: Vec<String>,
+    /// Warnings beside those of the fit.
+    pub warnings: Vec<String>,
+    /// JSON fields that only this command has.
+    pub fields: Vec<(&'static str, Value)>,
+}
+
+/// Four significant digits, in the shorter notation.
+pub fn short(number: f64) -> String {
+    significant(number, 4)
+}
+
+fn significant(number: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    if rounded == 0.0 || (1e-3..1e9).contains(&rounded.abs()) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+impl Report {
+    fn status(&self) -> Status {
+        self.summary.as_ref().map_or(Status::Converged, |summary| summary.status)
+    }
+
+    pub fn exit_status(&self) -> u8 {
+        if self.status() == Status::Converged { 0 } else { UNFINISHED }
+    }
+
+    fn all_warnings(&self) -> Vec<&String> {
+        self.warnings
+            .iter()
+            .chain(self.summary.iter().flat_map(|summary| &summary.warnings))
+            .collect()
+    }
+
+    pub fn warning_lines(&self) -> String {
+        self.all_warnings().iter().map(|warning| format!("warning: {warning}\n")).collect()
+    }
+
+    pub fn text(&self, seconds: Seconds) -> String {
+        let mut text: String = self.before.iter().map(|line| format!("{line}\n")).collect();
+        if let Some(summary) = &self.summary {
+            let steps = summary.trace.len();
+            let took = format!(
+                "{steps} iteration{}, {} s",
+                if steps == 1 { "" } else { "s" },
+                significant(seconds.solve, 2)
+            );
+            let lines = [
+                ("problem", Some(summary.problem.clone())),
+                (
+                    "status",
+                    Some(format!("{} (method {}, {took})", summary.status.name(), summary.method)),
+                ),
+                ("rank", Some(summary.rank.to_string())),
+                ("objective", summary.objective.map(|value| significant(value, 8))),
+                (
+                    "duality gap",
+                    summary.gap.map(|gap| {
+                        format!(
+                            "{} of the objective, at most, above the convex minimum",
+                            significant(gap, 2)
+                        )
+                    }),
+                ),
+                ("known cells", summary.train_rmse.map(|rmse| format!("RMSE {}", short(rmse)))),
+                (
+                    "other cells",
+                    summary
+                        .estimated_rmse
+                        .map(|rmse| format!("expect an RMSE of about {}", significant(rmse, 3))),
+                ),
+            ];
+            text.extend(
+                lines
+                    .into_iter()
+                    .filter_map(|(name, value)| Some(format!("  {name:<13}{}\n", value?))),
+            );
+        }
+        text.extend(self.after.iter().map(|line| format!("{line}\n")));
+        text
+    }
+
+    pub fn json(&self, Seconds { read, solve, write }: Seconds) -> Value {
+        let fit = self.summary.as_ref();
+        let mut object = json!({
+            "status": self.status().name(),
+            "method": fit.map(|fit| fit.method),
+            "problem": fit.map(|fit| &fit.problem),
+            "rank": fit.map(|fit| fit.rank),
+            "lambda": fit.and_then(|fit| fit.lambda),
+            "iterations": fit.map(|fit| fit.trace.len()),
+            "objective": fit.and_then(|fit| fit.objective),
+            "train_rmse": fit.and_then(|fit| fit.train_rmse),
+            "estimated_rmse": fit.and_then(|fit| fit.estimated_rmse),
+            "gap": fit.and_then(|fit| fit.gap),
+            "warnings": self.all_warnings(),
+            "seconds": { "read": read, "solve": solve, "write": write },
+        });
+        self.fields.iter().for_each(|(name, value)| object[name] = value.clone());
+        object
+    }
+}

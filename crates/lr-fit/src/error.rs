@@ -1,0 +1,29 @@
+//! Why a fit was refused.
+
+/// Bad data, bad settings or a bad file. A fit that merely hit a limit is no error.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The data or a number among the settings cannot be used.
+    #[error(transparent)]
+    Problem(#[from] lr_core::Error),
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] lr_io::Error),
+    /// The settings contradict one another, or the data.
+    #[error("{0}")]
+    Settings(String),
+    /// A model file does not hold what it should.
+    #[error("{file}: {cause}")]
+    Model {
+        /// The path as given.
+        file: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+}
+
+impl From<lr_linalg::Error> for Error {
+    fn from(error: lr_linalg::Error) -> Self {
+        Self::Problem(error.into())
+    }
+}

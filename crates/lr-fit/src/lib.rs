@@ -1,0 +1,39 @@
+//! The front door: one call fits a matrix with holes, and says how far to trust the result.
+//!
+//! [`complete`] prepares the data, picks and runs a solver, and returns a [`Model`] with a
+//! [`Summary`]. [`svd`] does the same for the leading singular triplets. Data of any scale is fine.
+//!
+//! ```
+//! use lr_fit::{Control, Entries, Settings, Status, complete, faer::mat};
+//!
+//! let table = mat![[1.0, 2.0, 3.0], [2.0, 4.0, f64::NAN], [3.0, 6.0, 9.0]];
+//! let entries = Entries::from_dense(table.as_ref())?;
+//! let settings = Settings { rank: Some(1), lambda: Some(0.0), ..Settings::default() };
+//! let fit = complete(&entries, &settings, &Control::default())?;
+//! assert_eq!(fit.summary.status, Status::Converged);
+//! assert!((fit.model.predict(1, 2) - 6.0).abs() < 1e-6);
+//! # Ok::<(), lr_fit::Error>(())
+//! ```
+
+mod complete;
+mod error;
+mod methods;
+mod model;
+mod model_file;
+mod pattern;
+mod penalized;
+mod prepare;
+mod settings;
+mod summary;
+mod svd;
+mod table;
+
+pub use complete::{Fit, complete};
+pub use error::Error;
+pub use lr_core::{Control, Duplicates, Entries, Factored, Record, Status, Triplets, faer};
+pub use methods::Method;
+pub use model::Model;
+pub use settings::{Center, Settings, Start};
+pub use summary::Summary;
+pub use svd::svd;
+pub use table::Table;

@@ -1,0 +1,97 @@
+//! Fits whose problem the caller has stated: a penalty, a rank or a method.
+
+use lr_core::{Axis, Control, Entries, Factored, Status, certify, has_run_away};
+use lr_linalg::vector;
+
+use crate::methods::{Solved, solve};
+use crate::model::Fallback;
+use crate::pattern::Pattern;
+use crate::prepare::{Preparation, line_means, mean, or_else};
+use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
+
+/// The accuracy of a gap that the solver did not prove itself, unless the tolerance is tighter.
+const GAP_ACCURACY: f64 = 1e-5;
+
+pub(crate) fn fit(
+    table: &Table,
+    pattern: &Pattern,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fit, Error> {
+    let preparation = Preparation::new(table.entries, settings.center, settings.scale);
+    let (entries, unit) = (preparation.apply(table.entries), preparation.unit);
+    // A penalty too large to rescale leaves nothing of the data, as any past λ_max does.
+    let lambda = (settings.lambda.unwrap_or(0.0) / unit).min(1e100);
+    let Solved { x, mut report, certificate } = solve(&entries, settings, lambda, control)?;
+    let noiseless = lambda == 0.0 && matches!(settings.method, Method::Mm | Method::Svt);
+    if lambda == 0.0 && !noiseless && has_run_away(&entries, &x) {
+        report.status = Status::Diverged;
+    }
+    let svd = x.svd()?;
+    let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
+    let accuracy =
+        control.tolerance.map_or(GAP_ACCURACY, |tolerance| GAP_ACCURACY.min(tolerance / 10.0));
+    let certificate = match (certificate, settings.rank) {
+        (None, None) if lambda > 0.0 => {
+            Some(certify(&entries.problem(), &svd, lambda, accuracy, settings.seed)?)
+        }
+        (None, Some(_)) if lambda > 0.0 => Some(lr_core::certify_roughly(
+            &entries.problem(),
+            &svd,
+            lambda,
+            GAP_ACCURACY,
+            settings.seed,
+        )?),
+        (proof, _) => proof,
+    };
+
+    let mut summary =
+        Summary::new(settings.method.name(), describe(settings, noiseless), x.width(), report);
+    let (misfit, mut residuals) = entries.problem().value_and_slopes(entries.problem().measure(&x));
+    summary.lambda = (!noiseless).then_some(settings.lambda.unwrap_or(0.0));
+    summary.objective = Some(if noiseless {
+        nuclear_norm * unit
+    } else {
+        (misfit + lambda * nuclear_norm) * unit * unit
+    });
+    summary.gap = certificate.map(|proof| proof.gap);
+    let columns = entries.mask().lines(Axis::Rows).indices();
+    residuals
+        .iter_mut()
+        .zip(columns)
+        .for_each(|(e, &j)| *e *= preparation.column_scales[j as usize]);
+    summary.train_rmse = Some(unit * vector::rms(&residuals));
+    if x.width() == 0 && misfit > 0.0 {
+        summary
+            .warnings
+            .push("the penalty is so large that the low-rank part is zero; lower --lambda".into());
+    }
+    if lambda == 0.0 && !noiseless {
+        summary.warnings.extend(pattern.rank_warnings(table, settings.rank.unwrap_or(x.width())));
+    }
+    let fallback = fallback(table.entries, &preparation, settings.center);
+    Ok(Fit { model: Model::new(table, pattern, preparation.restore(&x), fallback), summary })
+}
+
+fn describe(settings: &Settings, noiseless: bool) -> String {
+    match (settings.rank, settings.lambda.filter(|&lambda| lambda > 0.0)) {
+        _ if noiseless => "the least nuclear norm that matches the known cells".into(),
+        (None, None) => "least squares with no penalty, at the lowest rank found to fit".into(),
+        (Some(rank), None) => format!("least squares at rank {rank}, with no penalty"),
+        (None, Some(lambda)) => format!("least squares with a nuclear-norm penalty of {lambda:?}"),
+        (Some(rank), Some(lambda)) => {
+            format!("least squares at rank {rank}, with a nuclear-norm penalty of {lambda:?}")
+        }
+    }
+}
+
+/// The offsets. A fit without any would fall back on zero, so it takes the means of the data.
+pub(crate) fn fallback(entries: &Entries, preparation: &Preparation, center: Center) -> Fallback {
+    let overall = mean(entries.values());
+    if center == Center::None {
+        let means = |axis| or_else(line_means(entries, axis, |_, _, cell| cell), overall);
+        return Fallback { by_row: means(Axis::Rows), by_column: means(Axis::Columns), overall };
+    }
+    let by_row = preparation.row_offsets.iter().map(|offset| overall + offset).collect();
+    Fallback { by_row, by_column: preparation.column_offsets.clone(), overall }
+}
