@@ -128,8 +128,10 @@ def nuclear(setup: Setup) -> Row:
     claimed, checked = run.summary["gap"], problems.nuclear_gap(observed, run.factors, lam)
     text = f"gap {claimed:.1e}, recomputed {checked:.1e}"
     accuracy = Accuracy(text, f"gap ≤ {bound:.0e}", claimed <= bound and checked <= bound)
-    peer = peers.nuclear(observed, lam, rank=50, gap=bound)
-    return _race(run.process_seconds, "cmfrec", peer.seconds if peer else None, 5, accuracy)
+    # With no spare columns the peer may never find the weakest components.
+    tries = (peers.nuclear(observed, lam, rank=rank, gap=bound) for rank in (50, 56, 64))
+    seconds = min((peer.seconds for peer in tries if peer), default=None)
+    return _race(run.process_seconds, "cmfrec", seconds, 5, accuracy)
 
 
 @case

@@ -86,13 +86,10 @@ impl Entries {
     /// The values line by line along `axis`.
     pub fn values_along(&self, axis: Axis) -> &[f64] {
         if axis == Axis::Rows {
-            return &self.by_row;
+            &self.by_row
+        } else {
+            self.mask.cached_by_column(&self.by_row, &self.by_column)
         }
-        // Not `get_or_init`: a thread that waits in it for parallel work may steal a second call.
-        if self.by_column.get().is_none() {
-            self.by_column.set(self.mask.reorder(&self.by_row, axis).into_owned()).ok();
-        }
-        self.by_column.wait()
     }
 
     /// The known columns of row `i`, rising, and their values.
@@ -108,7 +105,7 @@ impl Entries {
 
     /// The matrix with zeros in the other cells.
     pub fn matrix(&self) -> SparseMatrix<'_> {
-        SparseMatrix::new(&self.mask, self.values().into(), self.values_along(Axis::Columns).into())
+        SparseMatrix::new(&self.mask, self.values())
     }
 
     /// Completion under the squared loss: `f(X) = ½ Σ_Ω (X − M)²`.

@@ -71,14 +71,19 @@ impl Mask {
         if axis == Axis::Rows { &self.by_row } else { &self.by_column().0 }
     }
 
-    /// One value per cell, taken from row order to the order of `axis`.
-    pub fn reorder<'a>(&self, values: &'a [f64], axis: Axis) -> Cow<'a, [f64]> {
-        if axis == Axis::Rows {
-            return Cow::Borrowed(values);
+    /// One value per cell, taken from row order to column order, and kept in `cache`.
+    pub(crate) fn cached_by_column<'a, T: From<Vec<f64>>>(
+        &self,
+        values: &[f64],
+        cache: &'a OnceLock<T>,
+    ) -> &'a T {
+        // Not `get_or_init`: a thread that waits in it for parallel work may steal a second call.
+        if cache.get().is_none() {
+            let mut reordered = vec![0.0; values.len()];
+            self.to_column_order(values, &mut reordered);
+            cache.set(reordered.into()).ok();
         }
-        let mut reordered = vec![0.0; values.len()];
-        self.to_column_order(values, &mut reordered);
-        Cow::Owned(reordered)
+        cache.wait()
     }
 
     /// Writes one value per cell, given in row order, to `out` in column order.
@@ -112,7 +117,7 @@ impl Operator for Mask {
     }
 
     fn adjoint<'a>(&'a self, z: &'a [f64]) -> Box<dyn LinearMap + 'a> {
-        Box::new(SparseMatrix::new(self, z.into(), self.reorder(z, Axis::Columns)))
+        Box::new(SparseMatrix::new(self, z))
     }
 
     fn squared_norm(&self) -> Option<f64> {
@@ -124,13 +129,23 @@ impl Operator for Mask {
 pub struct SparseMatrix<'a> {
     mask: &'a Mask,
     by_row: Cow<'a, [f64]>,
-    by_column: Cow<'a, [f64]>,
+    by_column: OnceLock<Cow<'a, [f64]>>,
 }
 
 impl<'a> SparseMatrix<'a> {
-    /// The values in row order, and the same values in column order.
-    pub fn new(mask: &'a Mask, by_row: Cow<'a, [f64]>, by_column: Cow<'a, [f64]>) -> Self {
-        Self { mask, by_row, by_column }
+    /// One value per cell of the mask, in row order.
+    pub fn new(mask: &'a Mask, values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self { mask, by_row: values.into(), by_column: OnceLock::new() }
+    }
+
+    /// Supplies the same values in column order, which saves sorting them.
+    #[must_use]
+    pub fn with_column_order(self, values: &'a [f64]) -> Self {
+        Self { by_column: OnceLock::from(Cow::Borrowed(values)), ..self }
+    }
+
+    fn by_column(&self) -> &[f64] {
+        self.mask.cached_by_column(&self.by_row, &self.by_column)
     }
 
     fn multiply(&self, axis: Axis, values: &[f64], x: &Panel) -> Panel {
@@ -151,7 +166,17 @@ impl LinearMap for SparseMatrix<'_> {
     }
 
     fn apply_transpose(&self, x: &Panel) -> Panel {
-        self.multiply(Axis::Columns, &self.by_column, x)
+        self.multiply(Axis::Columns, self.by_column(), x)
+    }
+
+    fn apply_normal(&self, x: &Panel) -> Panel {
+        let fused = self.mask.lines(Axis::Rows).multiply_normal(&self.by_row, x);
+        fused.unwrap_or_else(|| self.apply_transpose(&self.apply(x)))
+    }
+
+    fn apply_transpose_normal(&self, x: &Panel) -> Panel {
+        let fused = self.mask.lines(Axis::Columns).multiply_normal(self.by_column(), x);
+        fused.unwrap_or_else(|| self.apply(&self.apply_transpose(x)))
     }
 
     fn work(&self) -> usize {

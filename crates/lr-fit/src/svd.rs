@@ -5,7 +5,7 @@ use lr_linalg::{LinearMap, PartialSvd, Svd, SvdOptions};
 
 use crate::{Error, Summary};
 
-const LIMITS: Limits = Limits { tolerance: 1e-9, max_iterations: 2000 };
+const LIMITS: Limits = Limits { tolerance: 1e-8, max_iterations: 2000 };
 
 struct Search<'a>(PartialSvd<'a>, usize);
 
@@ -21,7 +21,7 @@ impl Solver for Search<'_> {
 }
 
 /// The `rank` largest singular triplets of a dense matrix, of [`Entries::matrix`](crate::Entries::matrix)
-/// or of any other map. The tolerance bounds `‖Aᵀu − σv‖ / σ₁`, and is 1e-9 by default.
+/// or of any other map. The tolerance bounds `‖Aᵀu − σv‖ / σ₁`, and is 1e-8 by default.
 pub fn svd(
     matrix: &dyn LinearMap,
     rank: usize,

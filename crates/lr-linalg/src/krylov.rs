@@ -1,9 +1,11 @@
 //! Block Lanczos with full reorthogonalisation and thick restarts (Wu and Simon 2000), for the
 //! largest eigenpairs of a positive semidefinite operator `N`.
 
-use faer::{Accum, Mat, MatRef};
+use faer::{Accum, Mat};
 
-use crate::{Eigen, Error, Panel, Rng, gaussian, multiply_into, orthonormalize, product};
+use crate::{
+    Eigen, Error, LinearMap, Panel, Rng, gaussian, multiply_into, orthonormalize, product, vector,
+};
 
 /// An orthonormal basis `Q`, with `N·Q` and `QᵀN·Q`.
 pub(crate) struct Krylov {
@@ -17,8 +19,9 @@ pub(crate) struct Krylov {
 /// The best eigenpairs that a basis holds.
 pub(crate) struct Ritz {
     pub values: Vec<f64>,
-    pub vectors: Mat<f64>,
-    /// `‖N·v − θ·v‖` for each.
+    /// The vectors' coordinates in the basis.
+    rotation: Mat<f64>,
+    /// `‖N·v − θ·v‖` for each of the wanted pairs.
     pub residuals: Vec<f64>,
 }
 
@@ -50,37 +53,53 @@ impl Krylov {
         self.next = operator(&self.next);
         self.images.subcols_mut(old, block).copy_from(self.next.as_ref());
         self.size += block;
-        let (basis, image) = (self.basis.subcols(0, self.size), self.images.subcols(old, block));
-        let overlap = product(basis.transpose(), image);
-        self.projected.submatrix_mut(old, 0, block, self.size).copy_from(overlap.transpose());
+        let basis = self.basis.subcols(0, self.size);
+        let overlap = basis.apply_transpose(&self.next);
+        self.projected
+            .submatrix_mut(old, 0, block, self.size)
+            .copy_from(overlap.as_ref().transpose());
         // The overlap is at hand, so this is a free first pass of the next orthogonalisation.
         multiply_into(self.next.as_mut(), Accum::Add, -1.0, basis, overlap.as_ref());
     }
 
-    /// The top `count` Ritz pairs. A full basis then restarts from the top `keep`.
-    pub fn ritz(&mut self, count: usize, keep: usize, rng: &mut Rng) -> Result<Ritz, Error> {
-        let Eigen { mut values, vectors: rotation } =
+    /// The top `count` Ritz pairs, with residuals from the Lanczos recurrence, which costs little:
+    /// only the last block's image has a part outside the basis.
+    pub fn estimate(&self, count: usize) -> Result<Ritz, Error> {
+        let Eigen { values, vectors: rotation } =
             crate::symmetric_eigen(self.projected.submatrix(0, 0, self.size, self.size))?;
-        let taken = if self.is_full() { keep } else { count };
-        values.truncate(taken);
+        let last = rotation.submatrix(self.size - self.block(), 0, self.block(), count);
+        let weighted = product(self.next.gram().as_ref(), last);
+        let residuals =
+            (0..count).map(|i| (last.col(i).transpose() * weighted.col(i)).max(0.0).sqrt());
+        Ok(Ritz { residuals: residuals.collect(), values, rotation })
+    }
+
+    /// Replaces the estimated residuals by true ones, and returns at least their Ritz vectors.
+    /// A full basis then restarts from the top `keep`.
+    pub fn verify(&mut self, ritz: &mut Ritz, keep: usize, rng: &mut Rng) -> Mat<f64> {
+        let taken = if self.is_full() { keep } else { ritz.residuals.len() };
         let rotate =
-            |a: MatRef<'_, f64>| product(a.subcols(0, self.size), rotation.subcols(0, taken));
-        let (mut vectors, images) = (rotate(self.basis.as_ref()), rotate(self.images.as_ref()));
-        let misfit = &images - &vectors * faer::ColRef::from_slice(&values).as_diagonal();
-        let residuals: Vec<f64> = misfit.col_iter().map(|column| column.norm_l2()).collect();
+            |a: &Mat<f64>| product(a.subcols(0, self.size), ritz.rotation.subcols(0, taken));
+        let (vectors, mut misfit) = (rotate(&self.basis), rotate(&self.images));
         if self.is_full() {
             self.basis.subcols_mut(0, keep).copy_from(&vectors);
-            self.images.subcols_mut(0, keep).copy_from(&images);
+            self.images.subcols_mut(0, keep).copy_from(&misfit);
+        }
+        for (i, &value) in ritz.values[..taken].iter().enumerate() {
+            vector::combine(misfit.col_as_slice_mut(i), 1.0, -value, vectors.col_as_slice(i));
+        }
+        for (i, residual) in ritz.residuals.iter_mut().enumerate() {
+            *residual = vector::norm(misfit.col_as_slice(i));
+        }
+        if self.is_full() {
             self.projected.fill(0.0);
-            (0..keep).for_each(|i| self.projected[(i, i)] = values[i]);
+            (0..keep).for_each(|i| self.projected[(i, i)] = ritz.values[i]);
             self.size = keep;
             // The residuals span the next Lanczos block. Taking it from them, not from the
             // recurrence, repairs whatever rounding has broken.
             let mix = gaussian(keep, self.block(), rng);
             self.next = Panel::product(misfit.as_ref(), mix.as_ref());
         }
-        values.truncate(count);
-        vectors.truncate(vectors.nrows(), count);
-        Ok(Ritz { values, vectors, residuals })
+        vectors
     }
 }

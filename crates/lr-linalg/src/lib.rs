@@ -20,18 +20,21 @@
 
 #[macro_use]
 mod simd;
+#[macro_use]
+mod panel;
 
 mod decompose;
 mod dense;
 mod krylov;
 mod lines;
 mod map;
+mod narrow;
 mod normal;
 mod orthonormal;
-mod panel;
 mod partial;
 mod random;
 mod ridge;
+mod sparse;
 mod spectral;
 mod systems;
 pub mod vector;

@@ -2,8 +2,9 @@
 
 use faer::{Mat, MatRef};
 
-use crate::Panel;
+use crate::narrow::Contiguous;
 use crate::orthonormal::project_out;
+use crate::{LANES, Panel};
 
 /// A matrix `A` that can multiply a block of vectors from either side.
 pub trait LinearMap: Sync {
@@ -39,11 +40,27 @@ impl LinearMap for MatRef<'_, f64> {
     }
 
     fn apply(&self, x: &Panel) -> Panel {
-        Panel::product(*self, x.as_ref())
+        assert_eq!(self.ncols(), x.nrows());
+        match (x.ncols() <= LANES, Contiguous::new(*self), Contiguous::new(self.transpose())) {
+            (true, Some(rows), _) => rows.times(x),
+            (true, _, Some(columns)) => columns.transpose_times(x, false),
+            _ => Panel::product(*self, x.as_ref()),
+        }
     }
 
     fn apply_transpose(&self, x: &Panel) -> Panel {
-        Panel::product(self.transpose(), x.as_ref())
+        self.transpose().apply(x)
+    }
+
+    fn apply_normal(&self, x: &Panel) -> Panel {
+        match Contiguous::new(*self).filter(|_| x.ncols() <= LANES) {
+            Some(rows) => rows.transpose_times(x, true),
+            None => self.apply_transpose(&self.apply(x)),
+        }
+    }
+
+    fn apply_transpose_normal(&self, x: &Panel) -> Panel {
+        self.transpose().apply_normal(x)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The normal equations of one small regression per line: the hottest kernel of completion.
 
-use crate::lines::add_scaled;
 use crate::panel::View;
 use crate::simd::{Isa, LANES, Lane};
+use crate::sparse::add_scaled;
 use crate::systems::row_start;
 use crate::{Lines, Panel, Systems};
 
@@ -41,10 +41,10 @@ impl Regression<'_> {
         // One row of `width` lanes per unknown, then `b`; the eight lines' lanes lie together.
         systems.scratch.resize((size + 1) * width * LANES, Lane::ZERO);
         let sums = systems.scratch.as_chunks_mut::<LANES>().0;
-        match self.weights {
-            Some(weights) => dispatch!(|isa| self.accumulate::<_, true>(isa, lines, weights, sums)),
-            None => dispatch!(|isa| self.accumulate::<_, false>(isa, lines, self.targets, sums)),
-        }
+        dispatch!(|isa| by_width!(self.design.view(), |design| match self.weights {
+            Some(weights) => self.accumulate::<_, true>(isa, lines, weights, design, sums),
+            None => self.accumulate::<_, false>(isa, lines, self.targets, design, sums),
+        }));
         dispatch!(|isa| interleave(isa, systems, width));
     }
 
@@ -54,9 +54,11 @@ impl Regression<'_> {
         isa: S,
         lines: &[usize],
         weights: &[f64],
+        design: View<'_>,
         sums: &mut [[Lane; LANES]],
     ) {
-        let (size, design) = (self.design.ncols(), self.design.view());
+        // The clamp changes nothing, but tells the compiler which tiles a known width can need.
+        let size = self.design.ncols().min(design.width * LANES);
         let longest =
             if design.width == 1 { usize::MAX } else { (CACHED_LANES / design.width).max(32) };
         for slot in 0..LANES {

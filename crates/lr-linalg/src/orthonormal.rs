@@ -3,7 +3,7 @@
 
 use faer::{Accum, Mat, MatRef};
 
-use crate::{Panel, Rng, multiply_into, normal, product};
+use crate::{LinearMap, Panel, Rng, multiply_into, normal, product};
 
 /// Added to the diagonal of the Gram matrix, relatively, so that it always factors.
 const SHIFT: f64 = 1e-15;
@@ -48,7 +48,7 @@ pub fn orthonormalize(block: &mut Panel, basis: MatRef<'_, f64>, rng: &mut Rng) 
 
 /// `block ← (I − basis·basisᵀ)·block`. Returns `basisᵀ·block` from before.
 pub(crate) fn project_out(block: &mut Panel, basis: MatRef<'_, f64>) -> Mat<f64> {
-    let overlap = product(basis.transpose(), block.as_ref());
+    let overlap = basis.apply_transpose(block).as_ref().to_owned();
     multiply_into(block.as_mut(), Accum::Add, -1.0, basis, overlap.as_ref());
     overlap
 }

@@ -2,9 +2,13 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use faer::{Accum, Mat, MatMut, MatRef};
+use rayon::prelude::*;
 
 use crate::simd::{Isa, LANES, Lane};
 use crate::{multiply_into, product, vector};
+
+/// Large panels are cleared on every core, which also spreads their page faults.
+const LANES_PER_TASK: usize = 1 << 12;
 
 /// A row-major matrix with each row padded by zeros to whole [`Lane`]s.
 ///
@@ -20,7 +24,14 @@ pub struct Panel {
 impl Panel {
     /// A matrix of zeros.
     pub fn zeros(rows: usize, cols: usize) -> Self {
-        Self { lanes: vec![Lane::ZERO; rows * width(cols)], rows, cols }
+        let count = rows * width(cols);
+        let lanes = match count < 2 * LANES_PER_TASK {
+            true => vec![Lane::ZERO; count],
+            false => {
+                rayon::iter::repeat_n(Lane::ZERO, count).with_min_len(LANES_PER_TASK).collect()
+            }
+        };
+        Self { lanes, rows, cols }
     }
 
     /// The matrix with entries `entry(row, column)`, filled row by row.
@@ -154,6 +165,16 @@ impl Panel {
     }
 
     #[inline(always)]
+    pub(crate) fn lanes(&self) -> &[Lane] {
+        &self.lanes
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes_mut(&mut self) -> &mut [Lane] {
+        &mut self.lanes
+    }
+
+    #[inline(always)]
     pub(crate) fn view(&self) -> View<'_> {
         View { lanes: &self.lanes, width: width(self.cols) }
     }
@@ -181,8 +202,32 @@ pub(crate) struct View<'a> {
 impl<'a> View<'a> {
     #[inline(always)]
     pub fn row(self, i: usize) -> &'a [Lane] {
-        &self.lanes[i * self.width..][..self.width]
+        &self.lanes[i * self.width..(i + 1) * self.width]
     }
+
+    /// The same view, with a width that the compiler can see.
+    #[inline(always)]
+    pub fn assume_width(self, width: usize) -> Self {
+        assert_eq!(self.width, width);
+        Self { width, ..self }
+    }
+}
+
+/// Compiles `$body` apart for the commonest widths of a [`View`], whose loops then unroll.
+macro_rules! by_width {
+    ($view:expr, |$name:ident| $body:expr) => {{
+        let view = $view;
+        if view.width == 1 {
+            let $name = view.assume_width(1);
+            $body
+        } else if view.width == 2 {
+            let $name = view.assume_width(2);
+            $body
+        } else {
+            let $name = view;
+            $body
+        }
+    }};
 }
 
 /// Consecutive rows of a [`Panel`], which one thread may write. They keep the panel's numbering.

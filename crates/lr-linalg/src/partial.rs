@@ -18,7 +18,7 @@ const ROUNDING: f64 = 2e-14;
 /// The fewest blocks before a test, so that fresh columns can overtake a misleading warm start.
 const LEAST_DEPTH: usize = 3;
 /// A dense eigenproblem of size `d` takes about as long as this many times `d³` multiply-adds.
-const EIGEN_COST: usize = 20;
+const EIGEN_COST: usize = 100;
 const MOST_STEPS: usize = 2000;
 
 /// How to run a partial SVD.
@@ -127,13 +127,18 @@ impl<'a> PartialSvd<'a> {
         );
         let keep = (wanted + wanted / 4 + LANES).max(block);
         let capacity = keep + (LEAST_DEPTH * block).max(wanted).max(6 * LANES);
-        if capacity + block > short - self.locked.s.len() {
+        let room = short - self.locked.s.len();
+        if capacity + block > room {
             let identity = Panel::from_fn(short, short, |i, j| f64::from(i == j));
             self.locked = thin_svd(tall.apply(&identity).as_ref())?.truncated(self.count);
             return Ok(0.0);
         }
         let mut phase = match self.phase.take() {
             Some(phase) => phase,
+            // Where products outweigh the work on the basis, a longer one saves some of them.
+            None if tall.work() > 16 * capacity * short && 3 * capacity < room => {
+                self.begin(tall, block, 2 * capacity)?
+            }
             None => self.begin(tall, block, capacity)?,
         };
         let deflated =
@@ -147,14 +152,24 @@ impl<'a> PartialSvd<'a> {
             phase.krylov.extend(|x| scaled_normal(&deflated, x, phase.scale), &mut self.rng);
             spent = spent.saturating_add(deflated.work().saturating_mul(2 * block));
         }
-        let ritz = phase.krylov.ritz(wanted, keep, &mut self.rng)?;
-        let (sound, residual) = self.judge(&ritz, phase.scale, block);
-        if residual > self.tolerance {
-            self.phase = Some(phase);
-            return Ok(residual);
+        let mut ritz = phase.krylov.estimate(wanted)?;
+        let (_, mut residual) = self.judge(&ritz, phase.scale, block);
+        if residual <= self.tolerance || phase.krylov.is_full() {
+            let vectors = phase.krylov.verify(&mut ritz, keep, &mut self.rng);
+            let sound;
+            (sound, residual) = self.judge(&ritz, phase.scale, block);
+            if residual <= self.tolerance {
+                self.lock(
+                    tall,
+                    &ritz.values[..sound],
+                    vectors.subcols(0, sound).into(),
+                    phase.scale,
+                );
+                return if sound == wanted { Ok(residual) } else { self.advance(tall) };
+            }
         }
-        self.lock(tall, &ritz, sound, phase.scale);
-        if sound == wanted { Ok(residual) } else { self.advance(tall) }
+        self.phase = Some(phase);
+        Ok(residual)
     }
 
     fn begin(
@@ -180,35 +195,33 @@ impl<'a> PartialSvd<'a> {
 
     /// How many leading Ritz pairs this phase can vouch for, and their worst relative residual.
     fn judge(&self, ritz: &Ritz, scale: f64, block: usize) -> (usize, f64) {
-        let values: Vec<f64> = ritz.values.iter().map(|value| value.max(0.0).sqrt()).collect();
+        let wanted = &ritz.values[..ritz.residuals.len()];
+        let values: Vec<f64> = wanted.iter().map(|value| value.max(0.0).sqrt()).collect();
         let largest = self.locked.s.first().map_or(values[0], |s| s / scale);
         if values[0] <= ROUNDING * largest {
             return (values.len(), 0.0);
         }
         let mut sound = values.iter().take_while(|&&value| value >= RESOLVED * values[0]).count();
         // A block finds no more copies of a value than it has columns.
-        let tied =
-            |run: &[f64]| run[0] - run[block - 1] <= self.tolerance.clamp(1e-9, 1e-4) * run[0];
+        let floor = ROUNDING * values[0] * largest;
+        let slack = |value: f64| self.tolerance.clamp(1e-9, 1e-4) * value + floor / value;
+        let tied = |run: &[f64]| run[0] - run[block - 1] <= slack(run[0]);
         if let Some(first) = values[..sound].windows(block).position(tied) {
             sound = first + block;
         }
-        let floor = ROUNDING * values[0] * largest;
         let relative = |i: usize| (ritz.residuals[i] - floor).max(0.0) / (values[i] * values[0]);
         (sound, (0..sound).map(relative).fold(0.0, f64::max))
     }
 
-    fn lock(&mut self, tall: &dyn LinearMap, ritz: &Ritz, count: usize, scale: f64) {
-        let mut right = Panel::from(ritz.vectors.subcols(0, count));
+    fn lock(&mut self, tall: &dyn LinearMap, squares: &[f64], mut right: Panel, scale: f64) {
         orthonormalize(&mut right, self.locked.v.as_ref(), &mut self.rng);
         let mut left = tall.apply(&right);
         left.scale(1.0 / scale);
         orthonormalize(&mut left, self.locked.u.as_ref(), &mut self.rng);
-        self.locked
-            .s
-            .extend(ritz.values[..count].iter().map(|value| scale * value.max(0.0).sqrt()));
+        self.locked.s.extend(squares.iter().map(|value| scale * value.max(0.0).sqrt()));
         for (all, new) in [(&mut self.locked.u, left), (&mut self.locked.v, right)] {
             let old = all.ncols();
-            all.resize_with(all.nrows(), old + count, |i, j| new.row(i)[j - old]);
+            all.resize_with(all.nrows(), old + squares.len(), |i, j| new.row(i)[j - old]);
         }
     }
 }

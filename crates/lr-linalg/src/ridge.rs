@@ -1,7 +1,7 @@
 //! Ridge regression for every line of a block.
 
-use crate::lines::{lane_products, weighted_sum};
 use crate::simd::{Isa, LANES, Lane};
+use crate::sparse::{lane_products, weighted_sum};
 use crate::systems::row_start;
 use crate::{Block, Regression, Systems};
 

@@ -36,6 +36,10 @@ pub(crate) trait Isa: Copy {
     /// Element `i` of the result is the sum of `rows[i]`.
     fn sums(self, rows: [Self::V; LANES]) -> Self::V;
 
+    /// Starts to bring a value into the second-level cache.
+    #[inline(always)]
+    fn prefetch(self, _value: &f64) {}
+
     #[inline(always)]
     fn zero(self) -> Self::V {
         self.splat(0.0)

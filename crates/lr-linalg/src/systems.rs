@@ -165,6 +165,7 @@ fn factor_rows<S: Isa, const R: usize>(isa: S, lower: &mut [Lane], first: usize)
         }
     }
     let heads: [&[Lane]; R] = std::array::from_fn(|r| &rows[r][..first]);
+    #[expect(clippy::needless_range_loop, reason = "one index runs through all the rows")]
     for c in 0..first {
         for r in 0..R {
             for q in 0..=r {

@@ -53,11 +53,7 @@ impl<'a> LocalBlocks<'a> {
 
     /// `∇f`: the residuals, as of the last [`column_gradient`](RowBlocks::column_gradient).
     pub fn gradient(&self) -> SparseMatrix<'_> {
-        SparseMatrix::new(
-            self.entries.mask(),
-            self.residuals.as_slice().into(),
-            self.by_column.as_slice().into(),
-        )
+        SparseMatrix::new(self.entries.mask(), &self.residuals).with_column_order(&self.by_column)
     }
 }
 

@@ -1,6 +1,6 @@
 //! AVX-512 and AVX2, through pulp's safe wrappers.
 
-use std::arch::x86_64::{__m256d, __m512d, _CMP_GT_OQ};
+use std::arch::x86_64::{__m256d, __m512d, _CMP_GT_OQ, _MM_HINT_T1};
 
 use pulp::x86::{V3, V4};
 
@@ -27,6 +27,10 @@ impl Isa for V4 {
     type V = __m512d;
     const ROOMY: bool = true;
 
+    #[inline(always)]
+    fn prefetch(self, value: &f64) {
+        self.sse._mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    }
     #[inline(always)]
     fn splat(self, x: f64) -> Self::V {
         self.avx512f._mm512_set1_pd(x)
@@ -116,6 +120,10 @@ impl Isa for V3 {
     type V = [__m256d; 2];
     const ROOMY: bool = false;
 
+    #[inline(always)]
+    fn prefetch(self, value: &f64) {
+        self.sse._mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    }
     #[inline(always)]
     fn splat(self, x: f64) -> Self::V {
         [self.avx._mm256_set1_pd(x); 2]
