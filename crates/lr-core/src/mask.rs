@@ -72,18 +72,18 @@ impl Mask {
     }
 
     /// One value per cell, taken from row order to column order, and kept in `cache`.
-    pub(crate) fn cached_by_column<'a, T: From<Vec<f64>>>(
+    pub(crate) fn cached_by_column<'a, T: From<Vec<f64>> + AsRef<[f64]>>(
         &self,
         values: &[f64],
         cache: &'a OnceLock<T>,
-    ) -> &'a T {
+    ) -> &'a [f64] {
         // Not `get_or_init`: a thread that waits in it for parallel work may steal a second call.
         if cache.get().is_none() {
             let mut reordered = vec![0.0; values.len()];
             self.to_column_order(values, &mut reordered);
             cache.set(reordered.into()).ok();
         }
-        cache.wait()
+        cache.wait().as_ref()
     }
 
     /// Writes one value per cell, given in row order, to `out` in column order.
