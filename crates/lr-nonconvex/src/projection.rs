@@ -99,7 +99,7 @@ impl Projection {
                 1e-4 * length * self.decrement
             };
             if self.objective - objective > gain {
-                self.objective = objective;
+                self.objective = self.lengthen(blocks, length, objective);
                 break;
             }
             self.v.clone_from(&start);
@@ -126,6 +126,28 @@ impl Projection {
         }
         self.choose_direction();
         true
+    }
+
+    /// Extends a step that reached `objective` for as long as `g` falls almost linearly, as it does
+    /// where a few lines hold most cells and the scaling overrates the curvature. Returns the new `g`.
+    fn lengthen(
+        &mut self,
+        blocks: &mut impl RowBlocks,
+        mut length: f64,
+        mut objective: f64,
+    ) -> f64 {
+        while !self.is_at_rounding() && self.objective - objective > 1.8 * length * self.decrement {
+            let reached = self.v.clone();
+            self.v.combine(1.0, -7.0 * length, &self.direction);
+            let further = self.evaluate(blocks);
+            if further < objective {
+                (length, objective) = (8.0 * length, further);
+            } else {
+                self.v = reached;
+                return self.evaluate(blocks);
+            }
+        }
+        objective
     }
 
     /// The penalty on `V`.
