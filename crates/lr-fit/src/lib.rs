@@ -24,6 +24,7 @@ mod pattern;
 mod penalized;
 mod prepare;
 mod settings;
+mod stranded;
 mod summary;
 mod svd;
 mod table;

@@ -97,7 +97,7 @@ impl Pattern {
     }
 
     /// The number of connected groups of cells, by union-find on the columns.
-    fn groups(&self, entries: &Entries) -> usize {
+    pub fn groups(&self, entries: &Entries) -> usize {
         fn root(parents: &mut [u32], mut j: u32) -> u32 {
             while parents[j as usize] != j {
                 parents[j as usize] = parents[parents[j as usize] as usize];

@@ -7,6 +7,7 @@ use crate::methods::{Solved, solve};
 use crate::model::Fallback;
 use crate::pattern::Pattern;
 use crate::prepare::{Preparation, line_means, mean, or_else};
+use crate::stranded::has_stranded_line;
 use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
 
 /// The accuracy of a gap that the solver did not prove itself, unless the tolerance is tighter.
@@ -29,6 +30,11 @@ pub(crate) fn fit(
     }
     let svd = x.svd()?;
     let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
+    let stranded = lambda == 0.0 && !noiseless && has_stranded_line(&entries, &x);
+    // Unlinked groups are separate problems, and have a warning of their own.
+    if stranded && report.status == Status::Converged && pattern.groups(table.entries) == 1 {
+        report.status = Status::Stalled;
+    }
     let accuracy =
         control.tolerance.map_or(GAP_ACCURACY, |tolerance| GAP_ACCURACY.min(tolerance / 10.0));
     let certificate = match (certificate, settings.rank) {
@@ -61,7 +67,14 @@ pub(crate) fn fit(
         .zip(columns)
         .for_each(|(e, &j)| *e *= preparation.column_scales[j as usize]);
     summary.train_rmse = Some(unit * vector::rms(&residuals));
-    if x.width() == 0 && misfit > 0.0 {
+    if stranded {
+        summary.warnings.push(
+            "the fit stopped at a saddle that leaves whole rows or columns unfitted; raise --rank \
+             or --lambda"
+                .into(),
+        );
+    }
+    if x.width() == 0 && misfit > 0.0 && lambda > 0.0 {
         summary
             .warnings
             .push("the penalty is so large that the low-rank part is zero; lower --lambda".into());
