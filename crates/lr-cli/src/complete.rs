@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use lr_fit::{Center, Fit, Method, Settings, Start, Table};
 use lr_io::Output;
@@ -51,6 +51,12 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
         let dataset = lr_io::read(&self.input, &self.reading.options())?;
+        let ((rows, cols), known) = (dataset.shape(), dataset.entries()?.len());
+        ensure!(
+            known > 0,
+            "{}: no cell is known, so there is nothing to fit",
+            self.input.display()
+        );
         let mut create = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| session.create(path, &[&self.input])).transpose()
         };
@@ -69,7 +75,6 @@ impl Arguments {
         stored.iter_mut().try_for_each(|output| model.write(output))?;
         [filled, stored].into_iter().flatten().try_for_each(Output::commit)?;
 
-        let ((rows, cols), known) = (dataset.shape(), dataset.entries()?.len());
         let mut report = Report {
             summary: Some(summary),
             warnings: dataset.warnings().to_vec(),

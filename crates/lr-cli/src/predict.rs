@@ -44,7 +44,7 @@ impl Arguments {
         let unknown = fallbacks.iter().filter(|&&flag| flag > 0.0).count();
         if unknown > 0 {
             report.warnings.push(format!(
-                "{unknown} of {} pairs with an unknown id got only the known offsets, and a 1 in the column `fallback`",
+                "an id is unknown in {unknown} of {} pairs, which get only the known offsets, and a 1 in the column `fallback`",
                 fallbacks.len()
             ));
         }
