@@ -64,8 +64,16 @@ impl Arguments {
         filled.iter().try_for_each(|output| dataset.check_filled(output))?;
 
         let Self { rank, lambda, method, center, scale, start, .. } = self;
-        let settings =
-            Settings { rank, lambda, method, center, scale, start, seed: session.seed() };
+        let settings = Settings {
+            rank,
+            lambda,
+            method,
+            center,
+            scale,
+            start,
+            seed: session.seed(),
+            ..Settings::default()
+        };
         let Fit { model, summary } =
             session.solve(|control| lr_fit::complete(Table::of(&dataset)?, &settings, control))?;
 

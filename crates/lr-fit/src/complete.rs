@@ -40,5 +40,7 @@ pub fn complete<'a>(
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
     let mut fit = rayon::scope(|_| penalized::fit(&table, &pattern, settings, control))?;
     fit.summary.warnings.extend(pattern.warnings(&table));
+    fit.summary.warnings.extend(settings.bounds.warning(table.entries));
+    fit.model.bounds = settings.bounds;
     Ok(fit)
 }

@@ -15,20 +15,25 @@
 //! # Ok::<(), lr_fit::Error>(())
 //! ```
 
+mod bounds;
 mod complete;
 mod error;
+mod link;
 mod methods;
 mod model;
 mod model_file;
 mod pattern;
 mod penalized;
 mod prepare;
+mod row_model;
 mod settings;
 mod stranded;
 mod summary;
 mod svd;
 mod table;
+mod uncertainty;
 
+pub use bounds::Bounds;
 pub use complete::{Fit, complete};
 pub use error::Error;
 pub use lr_core::{Control, Duplicates, Entries, Factored, Record, Status, Triplets, faer};

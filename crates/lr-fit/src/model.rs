@@ -1,12 +1,17 @@
 //! A fitted model, and its predictions.
 
+use std::ops::Range;
+
 use lr_core::faer::{Accum, MatMut};
 use lr_core::{Axis, Factored};
 use lr_io::Labels;
 use lr_linalg::multiply_into;
 
-use crate::Table;
+use crate::link::Link;
 use crate::pattern::Pattern;
+use crate::row_model::RowModel;
+use crate::uncertainty::Uncertainty;
+use crate::{Bounds, Table};
 
 /// A low-rank estimate of a matrix, with the ids of its rows and columns.
 ///
@@ -20,6 +25,10 @@ pub struct Model {
     /// The number of known cells in each row, and in each column.
     pub(crate) counts: [Vec<f64>; 2],
     pub(crate) fallback: Fallback,
+    pub(crate) links: Vec<Link>,
+    pub(crate) uncertainty: Option<Uncertainty>,
+    pub(crate) row_model: RowModel,
+    pub(crate) bounds: Bounds,
 }
 
 /// Estimates for a cell of whose row or column, or both, nothing is known.
@@ -32,13 +41,21 @@ pub(crate) struct Fallback {
     pub overall: f64,
 }
 
+/// What a fit hands over to make a [`Model`].
+pub(crate) struct Estimate {
+    /// On the scale of the links, in the data's units.
+    pub factors: Factored,
+    /// In the data's units, with no link.
+    pub fallback: Fallback,
+    /// One per column.
+    pub links: Vec<Link>,
+    pub uncertainty: Option<Uncertainty>,
+    pub row_model: RowModel,
+}
+
 impl Model {
-    pub(crate) fn new(
-        table: &Table,
-        pattern: &Pattern,
-        factors: Factored,
-        fallback: Fallback,
-    ) -> Self {
+    pub(crate) fn new(table: &Table, pattern: &Pattern, estimate: Estimate) -> Self {
+        let Estimate { factors, fallback, links, uncertainty, row_model } = estimate;
         let counts = [Axis::Rows, Axis::Columns]
             .map(|axis| pattern.counts(axis).iter().map(|&count| count as f64).collect());
         Self {
@@ -47,12 +64,22 @@ impl Model {
             columns: table.columns.as_ref().clone(),
             counts,
             fallback,
+            links,
+            uncertainty,
+            row_model,
+            bounds: Bounds::default(),
         }
     }
 
-    /// The estimate in the data's own units, as `u·vᵀ`. Offsets are extra columns.
+    /// The estimate as `u·vᵀ`, before any column's link is undone and before the bounds. Offsets
+    /// are extra columns.
     pub fn factors(&self) -> &Factored {
         &self.factors
+    }
+
+    /// The range to which estimates are clipped.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
     }
 
     /// The ids of the rows.
@@ -66,7 +93,11 @@ impl Model {
     }
 
     /// The row and the column, each `None` if the fit saw no cell of it.
-    fn seen(&self, row: Option<usize>, column: Option<usize>) -> (Option<usize>, Option<usize>) {
+    pub(crate) fn seen(
+        &self,
+        row: Option<usize>,
+        column: Option<usize>,
+    ) -> (Option<usize>, Option<usize>) {
         (row.filter(|&i| self.counts[0][i] > 0.0), column.filter(|&j| self.counts[1][j] > 0.0))
     }
 
@@ -82,8 +113,12 @@ impl Model {
 
     /// The estimate of one cell. `None` stands for a row or column that the model does not have.
     pub fn predict(&self, row: impl Into<Option<usize>>, column: impl Into<Option<usize>>) -> f64 {
-        match self.seen(row.into(), column.into()) {
-            (Some(i), Some(j)) => self.factors.at(i, j),
+        self.bounds.clip(self.unclipped(row.into(), column.into()))
+    }
+
+    pub(crate) fn unclipped(&self, row: Option<usize>, column: Option<usize>) -> f64 {
+        match self.seen(row, column) {
+            (Some(i), Some(j)) => self.links[j].invert(self.factors.at(i, j)),
             (Some(i), None) => self.fallback.by_row[i],
             (None, Some(j)) => self.fallback.by_column[j],
             (None, None) => self.fallback.overall,
@@ -92,11 +127,23 @@ impl Model {
 
     /// Writes the estimates of a whole row to `out`, which has one place per column.
     pub fn predict_row(&self, row: usize, out: &mut [f64]) {
-        let (u, count) = (self.factors.u.as_ref().subrows(row, 1), out.len());
-        let column = MatMut::from_column_major_slice_mut(out, count, 1);
-        multiply_into(column, Accum::Replace, 1.0, self.factors.v.as_ref(), u.transpose());
-        for (j, estimate) in out.iter_mut().enumerate().filter(|&(j, _)| self.is_fallback(row, j)) {
-            *estimate = self.predict(row, j);
+        self.unclipped_rows(row..row + 1, out);
+        out.iter_mut().for_each(|estimate| *estimate = self.bounds.clip(*estimate));
+    }
+
+    /// Writes consecutive rows to `out`, one after another.
+    pub(crate) fn unclipped_rows(&self, rows: Range<usize>, out: &mut [f64]) {
+        let (u, width) =
+            (self.factors.u.as_ref().subrows(rows.start, rows.len()), self.columns.len());
+        let transposed = MatMut::from_column_major_slice_mut(out, width, rows.len());
+        multiply_into(transposed, Accum::Replace, 1.0, self.factors.v.as_ref(), u.transpose());
+        for (i, estimates) in rows.zip(out.chunks_mut(width)) {
+            for (j, estimate) in estimates.iter_mut().enumerate() {
+                *estimate = match self.is_fallback(i, j) {
+                    true => self.unclipped(Some(i), Some(j)),
+                    false => self.links[j].invert(*estimate),
+                };
+            }
         }
     }
 }

@@ -7,8 +7,11 @@ use lr_io::{ArchiveReader, ArchiveWriter, Output};
 use lr_linalg::Panel;
 use serde::{Deserialize, Serialize};
 
+use crate::link::Link;
 use crate::model::Fallback;
-use crate::{Error, Model};
+use crate::row_model::RowModel;
+use crate::uncertainty::Uncertainty;
+use crate::{Bounds, Error, Model};
 
 /// The version that this release writes, and the latest that it reads.
 const FORMAT_VERSION: u64 = 1;
@@ -18,6 +21,10 @@ const FORMAT_VERSION: u64 = 1;
 struct Meta {
     format_version: u64,
     fallback: f64,
+    /// `None` for an infinite end, which JSON cannot spell.
+    bounds: [Option<f64>; 2],
+    ridge: f64,
+    center_rows: bool,
 }
 
 impl Model {
@@ -30,7 +37,13 @@ impl Model {
 
     /// Writes the model to an output that the caller opened early, and will commit.
     pub fn write(&self, output: &mut Output) -> Result<(), Error> {
-        let meta = Meta { format_version: FORMAT_VERSION, fallback: self.fallback.overall };
+        let meta = Meta {
+            format_version: FORMAT_VERSION,
+            fallback: self.fallback.overall,
+            bounds: self.bounds.ends().map(|end| end.is_finite().then_some(end)),
+            ridge: self.row_model.ridge,
+            center_rows: self.row_model.center_rows,
+        };
         let mut archive = ArchiveWriter::new(output);
         archive.text("meta", &serde_json::json!(meta).to_string())?;
         archive.matrix("u", self.factors.u.as_ref())?;
@@ -41,6 +54,18 @@ impl Model {
         archive.vector("column_counts", &self.counts[1])?;
         archive.vector("row_fallback", &self.fallback.by_row)?;
         archive.vector("column_fallback", &self.fallback.by_column)?;
+        let (kinds, shifts): (Vec<f64>, Vec<f64>) = self.links.iter().map(encode_link).unzip();
+        archive.vector("links", &kinds)?;
+        archive.vector("link_shifts", &shifts)?;
+        archive.vector("offsets", &self.row_model.offsets)?;
+        archive.matrix("design", self.row_model.design.as_ref())?;
+        archive.vector("scales", &self.row_model.scales)?;
+        if let Some(Uncertainty { variance, scales, quantiles }) = &self.uncertainty {
+            archive.matrix("variance_u", variance.u.as_ref())?;
+            archive.matrix("variance_v", variance.v.as_ref())?;
+            archive.vector("spread_scales", scales)?;
+            archive.vector("error_quantiles", quantiles)?;
+        }
         Ok(archive.finish()?)
     }
 
@@ -61,9 +86,21 @@ impl Model {
                 by_column: file.vector("column_fallback", n)?,
                 overall: meta.fallback,
             },
+            links: file.links(n)?,
+            uncertainty: file.uncertainty((m, n))?,
+            row_model: file.row_model(&meta, n)?,
+            bounds: file.bounds(&meta)?,
             rows,
             columns,
         })
+    }
+}
+
+/// A link's kind, and its shift.
+fn encode_link(link: &Link) -> (f64, f64) {
+    match *link {
+        Link::Identity => (0.0, 0.0),
+        Link::Log { shift } => (1.0, shift),
     }
 }
 
@@ -74,8 +111,12 @@ struct ModelReader {
 }
 
 impl ModelReader {
+    fn fault(&self, cause: impl Into<String>) -> Error {
+        Error::Model { file: self.name.clone(), cause: cause.into() }
+    }
+
     fn require(&self, holds: bool, cause: impl FnOnce() -> String) -> Result<(), Error> {
-        if holds { Ok(()) } else { Err(Error::Model { file: self.name.clone(), cause: cause() }) }
+        if holds { Ok(()) } else { Err(self.fault(cause())) }
     }
 
     fn meta(&mut self) -> Result<Meta, Error> {
@@ -83,16 +124,60 @@ impl ModelReader {
             "this is not an lr model: it has no entry `meta`".into()
         })?;
         let text = self.archive.text("meta")?;
-        let damaged = |error| Error::Model {
-            file: self.name.clone(),
-            cause: format!("entry `meta` is damaged: {error}"),
-        };
+        let damaged = |error| self.fault(format!("entry `meta` is damaged: {error}"));
         let json: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
         let version = json["format_version"].as_u64().unwrap_or_default();
         self.require(version <= FORMAT_VERSION, || {
             format!("the model has format version {version}, but this lr reads only up to version {FORMAT_VERSION}; upgrade lr")
         })?;
         serde_json::from_value(json).map_err(damaged)
+    }
+
+    fn bounds(&self, meta: &Meta) -> Result<Bounds, Error> {
+        let [low, high] = meta.bounds;
+        Bounds::new(low.unwrap_or(f64::NEG_INFINITY), high.unwrap_or(f64::INFINITY))
+            .map_err(|_| self.fault("the bounds in entry `meta` are out of order"))
+    }
+
+    fn links(&mut self, cols: usize) -> Result<Vec<Link>, Error> {
+        let (kinds, shifts) = (self.vector("links", cols)?, self.vector("link_shifts", cols)?);
+        let decode = |(kind, shift)| match kind {
+            0.0 => Ok(Link::Identity),
+            1.0 => Ok(Link::Log { shift }),
+            _ => Err(self.fault(format!("entry `links` holds {kind}, where 0 or 1 is needed"))),
+        };
+        kinds.into_iter().zip(shifts).map(decode).collect()
+    }
+
+    fn row_model(&mut self, meta: &Meta, cols: usize) -> Result<RowModel, Error> {
+        let scales = self.vector("scales", cols)?;
+        self.require(scales.iter().all(|&scale| scale > 0.0), || {
+            "entry `scales` holds a value that is not above 0".into()
+        })?;
+        self.require(meta.ridge >= 0.0, || "the ridge in entry `meta` is negative".into())?;
+        Ok(RowModel {
+            offsets: self.vector("offsets", cols)?,
+            design: self.panel("design", cols)?,
+            scales,
+            ridge: meta.ridge,
+            center_rows: meta.center_rows,
+        })
+    }
+
+    fn uncertainty(&mut self, (rows, cols): (usize, usize)) -> Result<Option<Uncertainty>, Error> {
+        if !self.archive.contains("error_quantiles") {
+            return Ok(None);
+        }
+        let quantiles = self.archive.vector("error_quantiles")?;
+        let usable = |value: &f64| (0.0..f64::INFINITY).contains(value);
+        let valid = !quantiles.is_empty() && quantiles.is_sorted() && quantiles.iter().all(usable);
+        self.require(valid, || "entry `error_quantiles` is not a rising list of sizes".into())?;
+        let scales = self.vector("spread_scales", cols + 1)?;
+        self.require(scales.iter().all(usable), || {
+            "entry `spread_scales` holds a negative value".into()
+        })?;
+        let variance = self.factored(["variance_u", "variance_v"], (rows + 1, cols + 1))?;
+        Ok(Some(Uncertainty { variance, scales, quantiles }))
     }
 
     fn check(&self, name: &str, expected: usize, given: usize, finite: bool) -> Result<(), Error> {

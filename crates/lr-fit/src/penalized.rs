@@ -3,10 +3,12 @@
 use lr_core::{Axis, Control, Entries, Factored, Status, certify, has_run_away};
 use lr_linalg::vector;
 
+use crate::link::Link;
 use crate::methods::{Solved, solve};
-use crate::model::Fallback;
+use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
 use crate::prepare::{Preparation, line_means, mean, or_else};
+use crate::row_model::RowModel;
 use crate::stranded::has_stranded_line;
 use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
 
@@ -82,8 +84,15 @@ pub(crate) fn fit(
     if lambda == 0.0 && !noiseless {
         summary.warnings.extend(pattern.rank_warnings(table, settings.rank.unwrap_or(x.width())));
     }
-    let fallback = fallback(table.entries, &preparation, settings.center);
-    Ok(Fit { model: Model::new(table, pattern, preparation.restore(&x), fallback), summary })
+    summary.spectrum = svd.s.iter().map(|value| value * unit).collect();
+    let estimate = Estimate {
+        factors: preparation.restore(&x),
+        fallback: fallback(table.entries, &preparation, settings.center),
+        links: vec![Link::Identity; table.columns.len()],
+        uncertainty: None,
+        row_model: RowModel::of_fit(&preparation, &x, lambda),
+    };
+    Ok(Fit { model: Model::new(table, pattern, estimate), summary })
 }
 
 fn describe(settings: &Settings, noiseless: bool) -> String {

@@ -21,6 +21,7 @@ pub(crate) struct Preparation {
     pub column_scales: Vec<f64>,
     /// A power of two that keeps the solvers' squares in range.
     pub unit: f64,
+    pub centers_rows: bool,
 }
 
 /// The mean of `value(row, column, cell)` over each line along `axis`. NaN for an empty line.
@@ -70,7 +71,8 @@ impl Preparation {
         };
         let unit =
             if (1.0 / SAFE_SIZE..SAFE_SIZE).contains(&size) { 1.0 } else { binary_scale(size) };
-        Self { row_offsets, column_offsets, column_scales, unit }
+        let centers_rows = matches!(center, Center::Rows | Center::Both);
+        Self { row_offsets, column_offsets, column_scales, unit, centers_rows }
     }
 
     pub fn apply<'a>(&self, entries: &'a Entries) -> Cow<'a, Entries> {

@@ -1,6 +1,6 @@
 //! What the caller may choose.
 
-use crate::Method;
+use crate::{Bounds, Method};
 
 /// The choices for [`complete`](crate::complete). Messages call them by the `lr` command's flags.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +17,8 @@ pub struct Settings {
     pub scale: bool,
     /// Where gradient descent and alternating minimisation begin.
     pub start: Start,
+    /// The range to which estimates are clipped, after the fit.
+    pub bounds: Bounds,
     /// Seeds every random choice.
     pub seed: u64,
 }

@@ -23,6 +23,10 @@ pub struct Summary {
     pub estimated_rmse: Option<f64>,
     /// The relative duality gap: the objective is within this share of the convex minimum.
     pub gap: Option<f64>,
+    /// The singular values of the low-rank part, on the data after centring and scaling.
+    pub spectrum: Vec<f64>,
+    /// `(known value, estimate)` for a sample of cells that were held out of a trial fit.
+    pub held_out: Vec<(f64, f64)>,
     /// Everything that deserves a look.
     pub warnings: Vec<String>,
     /// One record per iteration, in the solver's own units.
@@ -55,6 +59,8 @@ impl Summary {
             train_rmse: None,
             estimated_rmse: None,
             gap: None,
+            spectrum: Vec::new(),
+            held_out: Vec::new(),
             warnings: warning.into_iter().collect(),
             trace: report.trace,
         }

@@ -1,0 +1,49 @@
+//! The range in which estimates must lie.
+
+use lr_core::Entries;
+
+use crate::Error;
+use crate::summary::counted;
+
+/// A range to which every estimate is clipped. The default is the whole line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    low: f64,
+    high: f64,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self { low: f64::NEG_INFINITY, high: f64::INFINITY }
+    }
+}
+
+impl Bounds {
+    /// Either end may be infinite, and `low` must be below `high`.
+    pub fn new(low: f64, high: f64) -> Result<Self, Error> {
+        if low < high {
+            return Ok(Self { low, high });
+        }
+        Err(Error::Settings(format!("--bounds {low} {high}: LOW must be a number below HIGH")))
+    }
+
+    /// The lower end and the upper.
+    pub fn ends(self) -> [f64; 2] {
+        [self.low, self.high]
+    }
+
+    pub(crate) fn clip(self, value: f64) -> f64 {
+        value.clamp(self.low, self.high)
+    }
+
+    /// A warning if known cells contradict the bounds.
+    pub(crate) fn warning(self, entries: &Entries) -> Option<String> {
+        let Self { low, high } = self;
+        let mut outside = entries.values().iter().filter(|&&value| value < low || value > high);
+        let example = outside.next()?;
+        Some(format!(
+            "the bounds {low} to {high} leave out {}, such as {example}; known cells stay as they are",
+            counted(1 + outside.count(), "known cell")
+        ))
+    }
+}
