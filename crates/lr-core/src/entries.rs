@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use faer::MatRef;
 use lr_linalg::{Panel, Regression};
 
+use crate::weights::Weights;
 use crate::{Axis, Duplicates, Error, Mask, Operator, Problem, SparseMatrix, Squared, Triplets};
 
 /// A mask with a finite value in each cell. A stored zero is a measurement like any other.
@@ -13,9 +14,16 @@ pub struct Entries {
     mask: Arc<Mask>,
     by_row: Vec<f64>,
     by_column: OnceLock<Vec<f64>>,
+    /// The weights, and the values as they measure them: `√w·M`.
+    weighted: Option<(Arc<Weights>, Vec<f64>)>,
 }
 
 impl Entries {
+    fn new(mask: Arc<Mask>, by_row: Vec<f64>, weights: Option<Arc<Weights>>) -> Self {
+        let weighted = weights.map(|weights| (Arc::clone(&weights), weights.times_roots(&by_row)));
+        Self { mask, by_row, by_column: OnceLock::new(), weighted }
+    }
+
     /// The cells of a `nrows × ncols` matrix, given in any order.
     pub fn from_triplets(
         nrows: usize,
@@ -24,7 +32,7 @@ impl Entries {
         duplicates: Duplicates,
     ) -> Result<Self, Error> {
         let (lines, by_row) = triplets.into_rows((nrows, ncols), duplicates)?;
-        Ok(Self { mask: Arc::new(Mask::new(lines)), by_row, by_column: OnceLock::new() })
+        Ok(Self::new(Arc::new(Mask::new(lines)), by_row, None))
     }
 
     /// The cells of `matrix` that are not NaN.
@@ -38,7 +46,27 @@ impl Entries {
         Self::from_triplets(matrix.nrows(), matrix.ncols(), triplets, Duplicates::Refuse)
     }
 
-    /// The same mask, shared, with the finite values `change(row, column, value)`.
+    /// The same cells with one weight each, in row order, which makes the loss `½ Σ w·(X − M)²`.
+    /// A cell of weight 2 counts as if it were measured twice.
+    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self, Error> {
+        if weights.len() != self.len() {
+            return Err(Error::Count {
+                what: "weights",
+                expected: self.len(),
+                given: weights.len(),
+            });
+        }
+        let unusable = |weight: f64| weight <= 0.0 || !weight.is_finite();
+        if let Some(((row, col), &weight)) =
+            self.mask.iter().zip(&weights).find(|cell| unusable(*cell.1))
+        {
+            return Err(Error::Weight { row, col, weight });
+        }
+        let weights = Weights::new(Arc::clone(&self.mask), weights);
+        Ok(Self::new(self.mask, self.by_row, Some(Arc::new(weights))))
+    }
+
+    /// The same mask and weights, shared, with the finite values `change(row, column, value)`.
     #[must_use]
     pub fn map(&self, mut change: impl FnMut(usize, usize, f64) -> f64) -> Self {
         let mut by_row = Vec::with_capacity(self.len());
@@ -48,14 +76,18 @@ impl Entries {
                 columns.iter().zip(values).map(|(&j, &value)| change(i, j as usize, value)),
             );
         }
-        Self { mask: Arc::clone(&self.mask), by_row, by_column: OnceLock::new() }
+        let weights = self.weighted.as_ref().map(|(weights, _)| Arc::clone(weights));
+        Self::new(Arc::clone(&self.mask), by_row, weights)
     }
 
     /// The cells of the transposed matrix.
     #[must_use]
     pub fn transposed(&self) -> Self {
         let (lines, by_row) = self.mask.columns_with(|cell| self.by_row[cell]);
-        Self { mask: Arc::new(Mask::new(lines)), by_row, by_column: OnceLock::new() }
+        let mask = Arc::new(Mask::new(lines));
+        let weights = self.weights_along(Axis::Columns).map(<[f64]>::to_vec);
+        let weights = weights.map(|weights| Arc::new(Weights::new(Arc::clone(&mask), weights)));
+        Self::new(mask, by_row, weights)
     }
 
     /// Which cells are known.
@@ -85,11 +117,24 @@ impl Entries {
 
     /// The values line by line along `axis`.
     pub fn values_along(&self, axis: Axis) -> &[f64] {
-        if axis == Axis::Rows {
-            &self.by_row
-        } else {
-            self.mask.cached_by_column(&self.by_row, &self.by_column)
-        }
+        self.mask.along(axis, &self.by_row, &self.by_column)
+    }
+
+    /// The weights in row order, if there are any.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights_along(Axis::Rows)
+    }
+
+    /// The weights line by line along `axis`, if there are any.
+    pub fn weights_along(&self, axis: Axis) -> Option<&[f64]> {
+        self.weighted.as_ref().map(|(weights, _)| weights.along(axis))
+    }
+
+    /// The mean weight of all the matrix's cells. Without weights, the share that is known.
+    pub fn density(&self) -> f64 {
+        let (rows, cols) = self.shape();
+        let total = self.weights().map_or(self.len() as f64, |weights| weights.iter().sum());
+        total / (rows as f64 * cols as f64)
     }
 
     /// The known columns of row `i`, rising, and their values.
@@ -108,9 +153,13 @@ impl Entries {
         SparseMatrix::new(&self.mask, self.values())
     }
 
-    /// Completion under the squared loss: `f(X) = ½ Σ_Ω (X − M)²`.
+    /// Completion under the squared loss: `f(X) = ½ Σ_Ω w·(X − M)²`. With weights, the problem
+    /// measures `√w·X` and its data is `√w·M`.
     pub fn problem(&self) -> Problem<'_> {
-        Problem { operator: self.mask(), data: &self.by_row, loss: &Squared }
+        match &self.weighted {
+            Some((weights, data)) => Problem { operator: &**weights, data, loss: &Squared },
+            None => Problem { operator: self.mask(), data: &self.by_row, loss: &Squared },
+        }
     }
 
     /// The regression of each line along `axis` on the other side's factor.
@@ -118,7 +167,7 @@ impl Entries {
         Regression {
             lines: self.mask.lines(axis),
             targets: self.values_along(axis),
-            weights: None,
+            weights: self.weights_along(axis),
             design,
         }
     }

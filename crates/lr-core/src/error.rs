@@ -27,6 +27,16 @@ pub enum Error {
         /// What it holds.
         value: f64,
     },
+    /// A weight is not a finite number above 0.
+    #[error("row {}, column {} has the weight {weight}, which must be finite and above 0", row + 1, col + 1)]
+    Weight {
+        /// The cell's row.
+        row: usize,
+        /// The cell's column.
+        col: usize,
+        /// Its weight.
+        weight: f64,
+    },
     /// A cell lies outside the matrix.
     #[error("row {}, column {} is outside the {} x {} matrix", row + 1, col + 1, shape.0, shape.1)]
     Outside {

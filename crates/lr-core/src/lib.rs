@@ -2,7 +2,7 @@
 //!
 //! A [`Problem`] is an [`Operator`] `𝒜`, its measurements `y` and a [`Loss`] `h`, which together
 //! give `f(X) = Σ h(𝒜(X)ᵢ, yᵢ)`. For completion the operator is a [`Mask`], and [`Entries`] holds
-//! a mask with its values. Estimates stay [`Factored`], so no `m × n` matrix is formed.
+//! a mask with its values and any weights. Estimates stay [`Factored`], so no `m × n` matrix is formed.
 //!
 //! A [`Solver`] holds state and takes one step. The one driver, [`run`], decides when to stop and
 //! says why. [`certify`] bounds how far any point is from minimising `f(X) + λ‖X‖*`.
@@ -32,6 +32,7 @@ mod operator;
 mod problem;
 mod runaway;
 mod triplets;
+mod weights;
 
 pub use certificate::{Certificate, certify, certify_roughly};
 pub use driver::{Control, Limits, Record, Report, Solver, Status, Step, run, run_watched};

@@ -72,7 +72,7 @@ impl Mask {
     }
 
     /// One value per cell, taken from row order to column order, and kept in `cache`.
-    pub(crate) fn cached_by_column<'a, T: From<Vec<f64>> + AsRef<[f64]>>(
+    fn cached_by_column<'a, T: From<Vec<f64>> + AsRef<[f64]>>(
         &self,
         values: &[f64],
         cache: &'a OnceLock<T>,
@@ -84,6 +84,16 @@ impl Mask {
             cache.set(reordered.into()).ok();
         }
         cache.wait().as_ref()
+    }
+
+    /// One value per cell, given in row order, line by line along `axis`.
+    pub(crate) fn along<'a>(
+        &self,
+        axis: Axis,
+        values: &'a [f64],
+        cache: &'a OnceLock<Vec<f64>>,
+    ) -> &'a [f64] {
+        if axis == Axis::Rows { values } else { self.cached_by_column(values, cache) }
     }
 
     /// Writes one value per cell, given in row order, to `out` in column order.

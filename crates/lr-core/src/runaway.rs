@@ -13,9 +13,7 @@ const SUSPECT: f64 = 5.0;
 /// residual is the reciprocal of the fill. An exact fit may be large too, as `[1 1e3; 1e3 ?]` is,
 /// but its residual is then far below that reciprocal.
 pub fn has_run_away(entries: &Entries, x: &Factored) -> bool {
-    let (rows, cols) = entries.shape();
-    let (data, density) =
-        (vector::norm(entries.values()), entries.len() as f64 / (rows as f64 * cols as f64));
-    let growth = (x.dot(x) * density).sqrt() / data;
+    let data = vector::norm(entries.problem().data);
+    let growth = (x.dot(x) * entries.density()).sqrt() / data;
     growth > SUSPECT && growth * (2.0 * entries.problem().value(x)).sqrt() > 1e-4 * data
 }

@@ -1,10 +1,10 @@
 //! Adding and dropping rank-one components.
 //!
 //! With the others fixed, the best size of a component `σ·uvᵀ` is `σ − (uᵀGv + λ)/c`, where
-//! `G = ∇f` and `c = Σ_Ω (uᵢvⱼ)²`. At `σ = 0` that is the escape step from a saddle.
+//! `G = ∇f` and `c = Σ_Ω wᵢⱼ(uᵢvⱼ)²`. At `σ = 0` that is the escape step from a saddle.
 
-use lr_core::Error;
 use lr_core::faer::{Mat, concat};
+use lr_core::{Axis, Error};
 use lr_linalg::{Deflated, Panel, Svd, SvdOptions, partial_svd};
 
 use crate::LocalBlocks;
@@ -29,9 +29,13 @@ pub(crate) fn outside_triplets(
 /// `c` for each component.
 fn curvatures(blocks: &LocalBlocks, x: &Svd) -> Vec<f64> {
     let squares = |a: &Mat<f64>| Panel::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)].powi(2));
-    let (mask, v) = (blocks.entries().mask(), squares(&x.v));
+    let (lines, u, v) =
+        (blocks.entries().mask().lines(Axis::Columns), squares(&x.u), squares(&x.v));
     let mut reach = Panel::zeros(v.nrows(), v.ncols());
-    mask.lines(lr_core::Axis::Columns).add_up(&squares(&x.u), &mut reach);
+    match blocks.entries().weights_along(Axis::Columns) {
+        Some(weights) => lines.multiply(weights, &u, &mut reach),
+        None => lines.add_up(&u, &mut reach),
+    }
     reach.column_dots(&v)
 }
 

@@ -40,11 +40,11 @@ pub struct RankGrowth<'a> {
     /// The cells with their longer side as rows, since that is the side to eliminate.
     blocks: LocalBlocks<'a>,
     transposed: bool,
-    /// `None` for the convex problem.
-    cap: Option<usize>,
+    rank: Option<usize>,
     target: f64,
     seed: u64,
     data_norm: f64,
+    density: f64,
     /// Estimated by the first review.
     lambda_max: Option<f64>,
     stage: Projection,
@@ -77,10 +77,11 @@ impl<'a> RankGrowth<'a> {
         Ok(Self {
             blocks,
             transposed,
-            cap: rank.or((lambda == 0.0).then_some(rows.min(cols))),
+            rank,
             target: lambda,
             seed,
-            data_norm: vector::norm(entries.values()).max(f64::MIN_POSITIVE),
+            data_norm: vector::norm(entries.problem().data).max(f64::MIN_POSITIVE),
+            density: entries.density(),
             lambda_max: None,
             stage,
             stage_steps: 0,
@@ -102,6 +103,33 @@ impl<'a> RankGrowth<'a> {
         self.proved.as_ref().map(|proved| proved.1)
     }
 
+    /// Aims at another penalty, from the current fit. Run the solver again to reach it.
+    pub fn set_lambda(&mut self, lambda: f64) -> Result<(), Error> {
+        check_lambda(lambda)?;
+        (self.target, self.proved) = (lambda, None);
+        (self.review_at, self.best_gap) = (FIRST_REVIEW, (f64::INFINITY, 0));
+        // A lower penalty is reached by further stages, and any other at once.
+        if self.in_last_stage() {
+            self.begin_stage(&self.tall().svd()?, lambda);
+        }
+        Ok(())
+    }
+
+    /// The penalty of the current stage, which falls to the one asked for. 0 before the first step.
+    pub fn lambda(&self) -> f64 {
+        self.stage.lambda()
+    }
+
+    /// The current `Σ w·(X − M)²`, which the last step has already summed.
+    pub fn misfit(&self) -> f64 {
+        self.blocks.misfit()
+    }
+
+    /// The most components, or `None` for the convex problem.
+    fn cap(&self) -> Option<usize> {
+        self.rank.or((self.target == 0.0).then_some(self.stage.v().nrows()))
+    }
+
     fn tall(&self) -> Factored {
         Factored { u: self.blocks.u().clone(), v: self.stage.v().clone() }
     }
@@ -111,9 +139,8 @@ impl<'a> RankGrowth<'a> {
     }
 
     fn penalty(&self, lambda: f64) -> Penalty {
-        let (entries, lambda) = (self.blocks.entries(), lambda.max(self.target));
-        let density = entries.len() as f64 / (entries.shape().0 as f64 * entries.shape().1 as f64);
-        Penalty { lambda, floor: if self.cap.is_some() { self.target } else { lambda }, density }
+        let (lambda, density) = (lambda.max(self.target), self.density);
+        Penalty { lambda, floor: if self.cap().is_some() { self.target } else { lambda }, density }
     }
 
     fn predicted_change(&self) -> f64 {
@@ -122,7 +149,8 @@ impl<'a> RankGrowth<'a> {
 
     /// Whether the last stage of a capped fit has nothing more to gain.
     fn settled(&self, tolerance: f64) -> bool {
-        self.cap.is_some() && (self.predicted_change() <= tolerance || self.stage.is_at_rounding())
+        self.cap().is_some()
+            && (self.predicted_change() <= tolerance || self.stage.is_at_rounding())
     }
 
     fn due_for_review(&self, tolerance: f64) -> bool {
@@ -130,7 +158,7 @@ impl<'a> RankGrowth<'a> {
         if self.stuck || self.stage_steps == 0 {
             self.stuck
         } else if self.in_last_stage() {
-            let overdue = self.cap.is_none() && self.stage_steps.is_multiple_of(MOST_STAGE_STEPS);
+            let overdue = self.cap().is_none() && self.stage_steps.is_multiple_of(MOST_STAGE_STEPS);
             self.settled(tolerance) || overdue || decrement <= self.review_at * objective
         } else {
             let enough = LOOSE * objective.min(2.0 * self.stage.column_penalty());
@@ -146,7 +174,7 @@ impl<'a> RankGrowth<'a> {
 
     /// The leading triplets of the gradient outside `x`, as many as may be added at once.
     fn candidates(&mut self, x: &Svd, tolerance: f64) -> Result<Svd, Error> {
-        let room = self.cap.map_or(usize::MAX, |cap| cap - x.s.len());
+        let room = self.cap().map_or(usize::MAX, |cap| cap - x.s.len());
         self.seed = self.seed.wrapping_add(1);
         let options = SvdOptions { tolerance, start: None, seed: self.seed };
         outside_triplets(&self.blocks, x, room.min(x.s.len().max(2 * LANES)), &options)
@@ -167,7 +195,7 @@ impl<'a> RankGrowth<'a> {
         let lambda_max = *self.lambda_max.get_or_insert(top.unwrap_or(0.0));
         let penalty = self.penalty(if first { lambda_max / 4.0 } else { self.stage.lambda() });
         // A capped fit has few places, so a component must stand out clearly to take one.
-        let bar = if self.cap.is_some() && !first { 1.5 } else { 1.0 } * penalty.lambda;
+        let bar = if self.cap().is_some() && !first { 1.5 } else { 1.0 } * penalty.lambda;
         let all_stand_out = outside.s.last().is_some_and(|&least| least > bar);
         let x = grow(&self.blocks, x, outside, bar, penalty.lambda);
         let mut lambda = penalty.lambda;
@@ -176,7 +204,7 @@ impl<'a> RankGrowth<'a> {
             lambda = (lambda / FALL).min(top.unwrap_or(lambda));
             let weakest = x.s.last().map_or(0.0, |sigma| sigma * penalty.density);
             if lambda < FAINTEST * lambda_max
-                || (top.is_none() && lambda < IDLE * weakest && self.cap.is_some())
+                || (top.is_none() && lambda < IDLE * weakest && self.cap().is_some())
             {
                 lambda = 0.0;
             }
@@ -257,7 +285,7 @@ impl<'a> RankGrowth<'a> {
 
 impl Solver for RankGrowth<'_> {
     fn limits(&self) -> Limits {
-        Limits { tolerance: if self.cap.is_some() { 1e-9 } else { 1e-4 }, max_iterations: 5000 }
+        Limits { tolerance: if self.cap().is_some() { 1e-9 } else { 1e-4 }, max_iterations: 5000 }
     }
 
     fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
@@ -266,7 +294,7 @@ impl Solver for RankGrowth<'_> {
         if self.due_for_review(tolerance) {
             if !self.in_last_stage() {
                 self.advance()?;
-            } else if self.cap.is_some() {
+            } else if self.cap().is_some() {
                 verdict = self.review_capped(tolerance)?;
             } else {
                 verdict = self.review_convex(tolerance)?;

@@ -15,7 +15,7 @@ pub(crate) struct Penalty {
     /// The weight of a component of size zero.
     pub lambda: f64,
     pub floor: f64,
-    /// `p`, the share of cells that are known.
+    /// `p`, the share of cells that are known, counting each by its weight.
     pub density: f64,
 }
 

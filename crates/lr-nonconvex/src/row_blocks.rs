@@ -11,11 +11,11 @@ use rayon::prelude::*;
 /// Only the column factor `V` and sums over the blocks cross this interface, and `U` is a function
 /// of the cells and `V`. So blocks can live on other machines, and a lost one can be rebuilt.
 pub trait RowBlocks {
-    /// Sets `U` to the minimiser of `g(U, v)`. Returns `½‖residual‖² + λ/2·‖U‖²`.
+    /// Sets `U` to the minimiser of `g(U, v)`. Returns `½ Σ w·residual² + λ/2·‖U‖²`.
     fn solve_rows(&mut self, v: &Panel, lambda: f64) -> f64;
 
     /// After [`solve_rows`](Self::solve_rows) at `v`, writes `∇g` with respect to `V`, and that
-    /// gradient divided by each column's own curvature `Σᵢ uᵢuᵢᵀ + diag(ridges)`. The penalty
+    /// gradient divided by each column's own curvature `Σᵢ wᵢuᵢuᵢᵀ + diag(ridges)`. The penalty
     /// on `V` is `½ Σₐ ridges[a]·‖V[:, a]‖²`.
     fn column_gradient(
         &mut self,
@@ -32,13 +32,14 @@ pub struct LocalBlocks<'a> {
     u: Panel,
     residuals: Vec<f64>,
     by_column: Vec<f64>,
+    misfit: f64,
 }
 
 impl<'a> LocalBlocks<'a> {
     /// Blocks of `entries`, borrowed or owned.
     pub fn new(entries: Cow<'a, Entries>) -> Self {
         let (u, residuals) = (Panel::zeros(entries.shape().0, 0), vec![0.0; entries.len()]);
-        Self { u, residuals, by_column: vec![0.0; entries.len()], entries }
+        Self { u, residuals, by_column: vec![0.0; entries.len()], misfit: 0.0, entries }
     }
 
     /// The cells.
@@ -51,9 +52,19 @@ impl<'a> LocalBlocks<'a> {
         &self.u
     }
 
-    /// `∇f`: the residuals, as of the last [`column_gradient`](RowBlocks::column_gradient).
+    /// `Σ w·residual²`, as of the last [`solve_rows`](RowBlocks::solve_rows).
+    pub fn misfit(&self) -> f64 {
+        self.misfit
+    }
+
+    /// `∇f`: the weighted residuals, as of the last [`column_gradient`](RowBlocks::column_gradient).
     pub fn gradient(&self) -> SparseMatrix<'_> {
-        SparseMatrix::new(self.entries.mask(), &self.residuals).with_column_order(&self.by_column)
+        let mask = self.entries.mask();
+        let Some(weights) = self.entries.weights() else {
+            return SparseMatrix::new(mask, &self.residuals).with_column_order(&self.by_column);
+        };
+        let slopes = self.residuals.iter().zip(weights).map(|(residual, w)| w * residual);
+        SparseMatrix::new(mask, slopes.collect::<Vec<_>>())
     }
 }
 
@@ -68,16 +79,17 @@ impl RowBlocks for LocalBlocks<'_> {
         let misfits = blocks.map_init(Systems::default, |systems, (mut block, residuals)| {
             regression.solve_ridge(lambda, &mut block, systems);
             lines.sample_block(&block, v, residuals);
-            vector::combine(
-                residuals,
-                1.0,
-                -1.0,
-                &regression.targets[lines.cells_of(&block.lines)],
-            );
-            vector::dot(residuals, residuals)
+            let cells = lines.cells_of(&block.lines);
+            vector::combine(residuals, 1.0, -1.0, &regression.targets[cells.clone()]);
+            match regression.weights {
+                Some(weights) => {
+                    residuals.iter().zip(&weights[cells]).map(|(e, w)| w * e * e).sum()
+                }
+                None => vector::dot(residuals, residuals),
+            }
         });
-        let misfit: f64 = misfits.collect::<Vec<_>>().iter().sum();
-        0.5 * (misfit + if lambda > 0.0 { lambda * self.u.dot(&self.u) } else { 0.0 })
+        self.misfit = misfits.collect::<Vec<f64>>().iter().sum();
+        0.5 * (self.misfit + if lambda > 0.0 { lambda * self.u.dot(&self.u) } else { 0.0 })
     }
 
     fn column_gradient(
@@ -89,8 +101,8 @@ impl RowBlocks for LocalBlocks<'_> {
     ) {
         let lines = self.entries.mask().lines(Axis::Columns);
         self.entries.mask().to_column_order(&self.residuals, &mut self.by_column);
-        let regression =
-            Regression { lines, targets: &self.by_column, weights: None, design: &self.u };
+        let weights = self.entries.weights_along(Axis::Columns);
+        let regression = Regression { lines, targets: &self.by_column, weights, design: &self.u };
         let blocks = lines.blocks(gradient).zip(lines.blocks(scaled));
         blocks.for_each_init(Systems::default, |systems, (mut gradient, mut scaled)| {
             for batch in gradient.lines.clone().collect::<Vec<_>>().chunks(LANES) {

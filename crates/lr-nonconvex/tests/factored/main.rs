@@ -1,8 +1,10 @@
 //! The factored solvers against known answers, the convex solver and their symmetries.
 
 mod invariance;
+mod path;
 mod procrustes;
 mod recovery;
+mod weights;
 
 use lr_core::{Control, Entries, Factored, Solver, Status, run};
 use lr_nonconvex::{AlternatingMinimization, GradientDescent, RankGrowth};
