@@ -28,6 +28,19 @@ pub struct Step {
     pub end: Option<Status>,
 }
 
+impl Step {
+    /// The status that this step ends a run with, whatever its limits.
+    pub fn verdict(&self, tolerance: f64) -> Option<Status> {
+        if !self.objective.is_finite() || self.optimality.is_some_and(f64::is_nan) {
+            Some(Status::Diverged)
+        } else if self.optimality.is_some_and(|optimality| optimality <= tolerance) {
+            Some(Status::Converged)
+        } else {
+            self.end
+        }
+    }
+}
+
 /// A method that holds its state and can take one step.
 pub trait Solver {
     /// The method's default limits.
@@ -161,13 +174,8 @@ pub fn run_watched<S: Solver + ?Sized>(
         trace.push(record);
         watch(solver, &record);
         control.progress.inspect(|progress| progress(&record));
-        let status = if !step.objective.is_finite() || step.optimality.is_some_and(f64::is_nan) {
-            Some(Status::Diverged)
-        } else if step.optimality.is_some_and(|optimality| optimality <= tolerance) {
-            Some(Status::Converged)
-        } else {
-            step.end.or_else(|| control.interruption(&record, max_iterations))
-        };
+        let status =
+            step.verdict(tolerance).or_else(|| control.interruption(&record, max_iterations));
         if let Some(status) = status {
             return Ok(Report { status, trace });
         }

@@ -3,7 +3,7 @@
 use lr_convex::{Continuation, ProximalGradient, Svt};
 use lr_core::{Certificate, Control, Entries, Factored, Report, run};
 use lr_nonconvex::{
-    AlternatingMinimization, GradientDescent, RankGrowth, random_start, spectral_start,
+    AlternatingMinimization, GradientDescent, Multistart, RankGrowth, random_start, spectral_start,
 };
 
 use crate::settings::named_choice;
@@ -89,9 +89,10 @@ pub(crate) fn solve(
         }};
     }
     Ok(match settings.method {
-        Method::Auto => {
-            solved!(RankGrowth::new(entries, settings.rank, lambda, seed)?, certificate)
-        }
+        Method::Auto => match settings.rank {
+            Some(rank) if lambda == 0.0 => solved!(Multistart::new(entries, rank, seed)?),
+            rank => solved!(RankGrowth::new(entries, rank, lambda, seed)?, certificate),
+        },
         Method::Mm if lambda == 0.0 => solved!(Continuation::new(problem)?.seed(seed)),
         Method::Mm => solved!(ProximalGradient::accelerated(problem, lambda)?.seed(seed)),
         Method::PlainMm => solved!(ProximalGradient::mm(problem, lambda)?.seed(seed)),

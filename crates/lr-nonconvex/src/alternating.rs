@@ -32,7 +32,14 @@ impl<'a> AlternatingMinimization<'a> {
     }
 }
 
-fn solve_side(entries: &Entries, axis: Axis, other: &Panel, ridge: f64, own: &mut Panel) {
+/// Sets `own` to the ridge regression of each line along `axis` on `other`.
+pub(crate) fn solve_side(
+    entries: &Entries,
+    axis: Axis,
+    other: &Panel,
+    ridge: f64,
+    own: &mut Panel,
+) {
     let regression = entries.regression(axis, other);
     regression.lines.blocks(own).for_each_init(Systems::default, |systems, mut block| {
         regression.solve_ridge(ridge, &mut block, systems);

@@ -1,7 +1,5 @@
 //! The default for completion: lower the penalty in stages, and add components as they stand out.
 
-use std::borrow::Cow;
-
 use lr_core::{Certificate, Entries, Error, Factored, Limits, Solver, Status, Step};
 use lr_core::{certify_roughly, check_lambda, check_rank, has_run_away};
 use lr_linalg::{LANES, Panel, Svd, SvdOptions, vector};
@@ -37,7 +35,6 @@ const PATIENCE: usize = 12;
 ///   change to the fitted cells that the next step predicts, relative to the data: at most 1e-9
 ///   by default.
 pub struct RankGrowth<'a> {
-    /// The cells with their longer side as rows, since that is the side to eliminate.
     blocks: LocalBlocks<'a>,
     transposed: bool,
     rank: Option<usize>,
@@ -45,6 +42,8 @@ pub struct RankGrowth<'a> {
     seed: u64,
     data_norm: f64,
     density: f64,
+    /// What each stage divides the penalty by, at least.
+    fall: f64,
     /// Estimated by the first review.
     lambda_max: Option<f64>,
     stage: Projection,
@@ -69,10 +68,7 @@ impl<'a> RankGrowth<'a> {
         entries.problem().check()?;
         check_lambda(lambda)?;
         rank.map_or(Ok(()), |rank| check_rank(rank, (rows, cols)))?;
-        let transposed = rows < cols;
-        let tall =
-            if transposed { Cow::Owned(entries.transposed()) } else { Cow::Borrowed(entries) };
-        let mut blocks = LocalBlocks::new(tall);
+        let (mut blocks, transposed) = LocalBlocks::tall(entries);
         let stage = Projection::new(&mut blocks, Panel::zeros(rows.min(cols), 0), 0.0, Vec::new());
         Ok(Self {
             blocks,
@@ -82,6 +78,7 @@ impl<'a> RankGrowth<'a> {
             seed,
             data_norm: vector::norm(entries.problem().data).max(f64::MIN_POSITIVE),
             density: entries.density(),
+            fall: FALL,
             lambda_max: None,
             stage,
             stage_steps: 0,
@@ -90,6 +87,11 @@ impl<'a> RankGrowth<'a> {
             best_gap: (f64::INFINITY, 0),
             proved: None,
         })
+    }
+
+    /// The same fit, with `stages` stages in place of each one.
+    pub(crate) fn slowed(self, stages: usize) -> Self {
+        Self { fall: FALL.powf(1.0 / stages as f64), ..self }
     }
 
     /// The current fit.
@@ -201,7 +203,7 @@ impl<'a> RankGrowth<'a> {
         let mut lambda = penalty.lambda;
         if !first && !all_stand_out {
             // Nothing can enter before the penalty comes down to the top candidate.
-            lambda = (lambda / FALL).min(top.unwrap_or(lambda));
+            lambda = (lambda / self.fall).min(top.unwrap_or(lambda));
             let weakest = x.s.last().map_or(0.0, |sigma| sigma * penalty.density);
             if lambda < FAINTEST * lambda_max
                 || (top.is_none() && lambda < IDLE * weakest && self.cap().is_some())

@@ -2,6 +2,8 @@
 //!
 //! - [`RankGrowth`] is the fast default for completion. It finds the best fit of a given rank,
 //!   or grows the rank until the fit is provably the minimiser of `f(X) + λ‖X‖*`.
+//! - [`Multistart`] is the default for a given rank with no penalty. Where [`RankGrowth`] leaves
+//!   doubt, it turns to [`Wiberg`], a second-order method for banded and barely sampled patterns.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
 //!   [`random_start`] or a [`spectral_start`].
 //! - [`procrustes_distance`] compares factors up to rotation.
@@ -22,17 +24,23 @@ mod alternating;
 mod components;
 mod descent;
 mod growth;
+mod multistart;
 mod objective;
 mod penalty;
 mod procrustes;
 mod projection;
+mod reduced_hessian;
 mod row_blocks;
+mod sampling;
 mod start;
+mod wiberg;
 
 pub use alternating::AlternatingMinimization;
 pub use descent::GradientDescent;
 pub use growth::RankGrowth;
+pub use multistart::Multistart;
 pub use procrustes::procrustes_distance;
 pub use projection::Projection;
 pub use row_blocks::{LocalBlocks, RowBlocks};
 pub use start::{random_start, spectral_start};
+pub use wiberg::Wiberg;

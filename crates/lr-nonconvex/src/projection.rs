@@ -14,7 +14,7 @@ use crate::RowBlocks;
 /// Past steps that shape the next one.
 const MEMORY: usize = 4;
 /// `φ` is trusted to this relative accuracy.
-const ROUNDING: f64 = 1e-14;
+pub(crate) const ROUNDING: f64 = 1e-14;
 
 /// One past step, and how it changed the gradient and the scaled gradient.
 struct Secant {

@@ -42,6 +42,15 @@ impl<'a> LocalBlocks<'a> {
         Self { u, residuals, by_column: vec![0.0; entries.len()], misfit: 0.0, entries }
     }
 
+    /// Blocks with the longer side as rows, since that is the side to eliminate, and whether that
+    /// took a transposition.
+    pub(crate) fn tall(entries: &'a Entries) -> (Self, bool) {
+        let transposed = entries.shape().0 < entries.shape().1;
+        let tall =
+            if transposed { Cow::Owned(entries.transposed()) } else { Cow::Borrowed(entries) };
+        (Self::new(tall), transposed)
+    }
+
     /// The cells.
     pub fn entries(&self) -> &Entries {
         &self.entries

@@ -1,6 +1,7 @@
 //! The factored solvers against known answers, the convex solver and their symmetries.
 
 mod invariance;
+mod multistart;
 mod path;
 mod procrustes;
 mod recovery;
