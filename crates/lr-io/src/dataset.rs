@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use faer::MatRef;
-use lr_core::Entries;
+use lr_core::{Duplicates, Entries, Triplets};
 
 use crate::error::{blame, file_name};
-use crate::text::{self, grid::GridText};
+use crate::text::{self, grid::GridText, layout::listing};
 use crate::{Error, Labels, Problem, ReadOptions};
 use crate::{format::Format, matrix_market, numpy, source::Source};
 
@@ -156,6 +156,35 @@ impl Dataset {
                     .map_err(|error| Problem::content(error.to_string())),
             },
         })
+    }
+
+    /// For triplets, which name only the columns that they have cells in, the same cells with the
+    /// `wanted` columns first and any others after. Every other kind of file stays as it is.
+    pub fn with_columns(self, wanted: &Labels) -> Result<Self, Error> {
+        let (Cells::Listed(entries, hole), true) = (&self.cells, self.columns.is_named()) else {
+            return Ok(self);
+        };
+        let (mut ids, mut places): (Vec<_>, _) = (wanted.iter().collect(), Vec::new());
+        for id in self.columns.iter() {
+            let place = wanted.position(&id).filter(|&place| ids[place] == id);
+            places.push(place.unwrap_or(ids.len()));
+            ids.extend(place.is_none().then_some(id));
+        }
+        let refuse = |cause: String| Problem::Content(cause).in_file(&self.file);
+        if places.iter().all(|&place| place >= wanted.len()) {
+            let (expected, given) = ids.split_at(wanted.len());
+            let (expected, given) = (listing(expected), listing(given));
+            return Err(refuse(format!(
+                "no column id matches: expected some of {expected}; found {given}"
+            )));
+        }
+        let mut cells = Triplets::default();
+        entries.iter().for_each(|(i, j, value)| cells.push(i as u32, places[j] as u32, value));
+        let entries = Entries::from_triplets(self.rows.len(), ids.len(), cells, Duplicates::Refuse)
+            .map_err(|error| refuse(error.to_string()))?;
+        let columns = Labels::named(&ids).expect("an id is added only if it is new");
+        let hole = hole.map(|(i, j)| (i, places[j]));
+        Ok(Self { cells: Cells::Listed(entries, hole), columns, ..self })
     }
 
     /// The whole matrix, uncopied, for a decomposition. A cell marked as missing is refused.

@@ -1,6 +1,6 @@
 //! Which format a path stands for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{Problem, Separator};
 
@@ -38,6 +38,25 @@ impl Format {
         ];
         signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, format)| format)
     }
+}
+
+/// A name for a companion file of the same format.
+///
+/// ```
+/// let tagged = |name: &str| lr_io::tagged(name.as_ref(), "low").display().to_string();
+/// assert_eq!(["a.1.csv", "a.csv.gz", "a"].map(tagged), ["a.1.low.csv", "a.low.csv.gz", "a.low"]);
+/// ```
+pub fn tagged(path: &Path, tag: &str) -> PathBuf {
+    let Some(last) = path.extension() else { return path.with_extension(tag) };
+    let stem = path.with_extension("");
+    let mut name = stem.clone().into_os_string();
+    match is_gzip(path) {
+        true => name = tagged(&stem, tag).into(),
+        false => name.push(format!(".{tag}")),
+    }
+    name.push(".");
+    name.push(last);
+    name.into()
 }
 
 pub(crate) fn is_gzip(path: &Path) -> bool {

@@ -41,9 +41,11 @@ mod write;
 
 pub use dataset::{Dataset, Matrix, read};
 pub use error::{Error, Problem};
+pub use format::tagged;
 pub use labels::Labels;
 pub use numpy::archive::{ArchiveReader, ArchiveWriter};
 pub use options::{DecimalMark, ReadOptions, Separator};
+pub use text::layout::listing;
 pub use text::pairs::{Pairs, read_pairs};
 pub use write::output::Output;
 pub use write::table::{TableWriter, Value};

@@ -118,7 +118,7 @@ impl<'a> Layout<'a> {
 }
 
 /// The first few of `names`, for a message.
-pub(crate) fn listing(names: &[impl AsRef<str>]) -> String {
+pub fn listing(names: &[impl AsRef<str>]) -> String {
     let shown: Vec<_> =
         names.iter().take(8).map(|name| crate::error::excerpt(name.as_ref())).collect();
     match names.len() - shown.len() {

@@ -35,7 +35,7 @@ impl Dataset {
     }
 
     /// Writes every cell: known ones unchanged, and the others from `estimate`, which is given a
-    /// row's position and a slice to fill with that whole row.
+    /// row's position and a slice to fill with that whole row. An estimate of NaN leaves its hole.
     pub fn write_filled(
         &self,
         output: &mut Output,
@@ -161,6 +161,9 @@ fn write_as_typed(
             for (count, column) in holes.enumerate() {
                 if count == 0 {
                     estimate(row, &mut estimates);
+                }
+                if estimates[column].is_nan() {
+                    continue;
                 }
                 let hole = &records.fields[grid.fitted[column]];
                 bytes.extend_from_slice(&text[copied..hole.start]);

@@ -48,6 +48,16 @@ impl Output {
         })
     }
 
+    /// Adds bytes that are already in their format, such as a picture's.
+    pub fn write_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.attempt(|output| Ok(output.write_all(bytes)?))
+    }
+
+    /// Refuses, before any work, a name under which no text table can be written.
+    pub fn check_table(&self) -> Result<(), Error> {
+        blame(&self.file, || self.text_separator().map(drop))
+    }
+
     /// Runs `work`, and names this file if it fails.
     pub(crate) fn attempt<T>(
         &mut self,
