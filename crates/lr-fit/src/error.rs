@@ -12,6 +12,12 @@ pub enum Error {
     /// The settings contradict one another, or the data.
     #[error("{0}")]
     Settings(String),
+    /// New rows do not suit the model, or weights do not suit the data.
+    #[error("{0}")]
+    Mismatch(String),
+    /// The drawing library failed.
+    #[error("the plot could not be drawn: {0}")]
+    Plot(String),
     /// A model file does not hold what it should.
     #[error("{file}: {cause}")]
     Model {

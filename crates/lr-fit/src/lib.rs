@@ -15,31 +15,46 @@
 //! # Ok::<(), lr_fit::Error>(())
 //! ```
 
+mod automatic;
 mod bounds;
 mod complete;
 mod error;
+mod holes;
+mod interval;
 mod link;
+mod matching;
 mod methods;
 mod model;
 mod model_file;
+mod path;
 mod pattern;
 mod penalized;
+#[cfg(feature = "plot")]
+mod plot;
 mod prepare;
+mod recommend;
 mod row_model;
 mod settings;
 mod stranded;
+mod subset;
 mod summary;
 mod svd;
 mod table;
+mod transform;
 mod uncertainty;
+mod weights;
 
 pub use bounds::Bounds;
 pub use complete::{Fit, complete};
 pub use error::Error;
+pub use interval::{End, Intervals};
 pub use lr_core::{Control, Duplicates, Entries, Factored, Record, Status, Triplets, faer};
 pub use methods::Method;
 pub use model::Model;
+pub use path::{LambdaPath, Penalties, lambda_path};
+pub use recommend::Recommendation;
 pub use settings::{Center, Settings, Start};
 pub use summary::Summary;
 pub use svd::svd;
 pub use table::Table;
+pub use transform::Transformed;

@@ -137,12 +137,19 @@ impl Model {
             (self.factors.u.as_ref().subrows(rows.start, rows.len()), self.columns.len());
         let transposed = MatMut::from_column_major_slice_mut(out, width, rows.len());
         multiply_into(transposed, Accum::Replace, 1.0, self.factors.v.as_ref(), u.transpose());
+        let is_plain = |j: &usize| self.counts[1][*j] > 0.0 && self.links[*j] == Link::Identity;
+        let special: Vec<usize> = (0..width).filter(|j| !is_plain(j)).collect();
         for (i, estimates) in rows.zip(out.chunks_mut(width)) {
-            for (j, estimate) in estimates.iter_mut().enumerate() {
+            let mut finish = |j: usize| {
+                let estimate = &mut estimates[j];
                 *estimate = match self.is_fallback(i, j) {
                     true => self.unclipped(Some(i), Some(j)),
                     false => self.links[j].invert(*estimate),
                 };
+            };
+            match self.counts[0][i] > 0.0 {
+                true => special.iter().for_each(|&j| finish(j)),
+                false => (0..width).for_each(finish),
             }
         }
     }

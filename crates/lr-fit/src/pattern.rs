@@ -1,12 +1,16 @@
 //! What the pattern of known cells cannot determine, whatever their values.
 
+use std::ops::Range;
+
 use lr_core::{Axis, Entries};
+use lr_io::Labels;
 
 use crate::Table;
 use crate::summary::counted;
 
 /// Lines named in one warning.
 const NAMED: usize = 5;
+const EMPTY: &str = "no known cell, and only a fallback for an estimate";
 
 /// The number of known cells in each row and column.
 pub(crate) struct Pattern {
@@ -37,10 +41,24 @@ impl Pattern {
         (count(&self.rows), count(&self.columns))
     }
 
+    /// The numbers that a fit of this rank spends on the known cells: at most one per cell in each
+    /// line, less the `rank²` that only change the basis.
+    pub fn unknowns(&self, rank: usize) -> usize {
+        let (rows, cols) = self.occupied();
+        let rank = rank.min(rows).min(cols);
+        let spent = |counts: &[usize]| counts.iter().map(|&count| count.min(rank)).sum::<usize>();
+        let (by_rows, by_columns) = (spent(&self.rows), spent(&self.columns));
+        (by_rows + by_columns).saturating_sub(rank * rank).max(by_rows).max(by_columns)
+    }
+
+    /// Whether a row or column has some cells, but fewer than `rank`.
+    pub fn has_thin_line(&self, rank: usize) -> bool {
+        self.rows.iter().chain(&self.columns).any(|count| (1..rank).contains(count))
+    }
+
     /// Warnings of empty lines and unlinked groups.
     pub fn warnings(&self, table: &Table) -> Vec<String> {
-        let mut warnings =
-            self.thin_lines(table, 0..1, "no known cell, and only a fallback for an estimate");
+        let mut warnings: Vec<_> = self.thin_lines(table, 0..1, EMPTY).collect();
         let groups = self.groups(table.entries);
         if groups > 1 {
             warnings.push(format!(
@@ -67,33 +85,26 @@ impl Pattern {
         } else {
             let fault =
                 format!("fewer known cells than the rank, {rank}, too few to determine the rest");
-            self.thin_lines(table, 1..rank, &fault)
+            self.thin_lines(table, 1..rank, &fault).collect()
         }
     }
 
+    /// A warning of empty rows alone.
+    pub fn empty_rows(&self, table: &Table) -> Option<String> {
+        thin_line_warning("row", &self.rows, &table.rows, &(0..1), EMPTY)
+    }
+
     /// A warning for the rows, and one for the columns, whose number of cells is in `range`.
-    fn thin_lines(&self, table: &Table, range: std::ops::Range<usize>, fault: &str) -> Vec<String> {
+    fn thin_lines(
+        &self,
+        table: &Table,
+        range: Range<usize>,
+        fault: &str,
+    ) -> impl Iterator<Item = String> {
         let sides = [("row", &self.rows, &table.rows), ("column", &self.columns, &table.columns)];
-        let warn =
-            |(noun, counts, labels): (&str, &Vec<usize>, &std::borrow::Cow<lr_io::Labels>)| {
-                let thin: Vec<usize> =
-                    (0..counts.len()).filter(|&line| range.contains(&counts[line])).collect();
-                let name = |&line: &usize| match labels.is_named() && noun == "column" {
-                    true => format!("{noun} {} ({})", line + 1, labels.id(line)),
-                    false => format!("{noun} {}", labels.id(line)),
-                };
-                let names = thin.iter().take(NAMED).map(name).collect::<Vec<_>>().join(", ");
-                match thin.len() {
-                    0 => None,
-                    1 => Some(format!("{names} has {fault}")),
-                    count => Some(format!(
-                        "{} have {fault}: {names}{}",
-                        counted(count, noun),
-                        if count > NAMED { ", …" } else { "" }
-                    )),
-                }
-            };
-        sides.into_iter().filter_map(warn).collect()
+        let warnings = sides
+            .map(|(noun, counts, labels)| thin_line_warning(noun, counts, labels, &range, fault));
+        warnings.into_iter().flatten()
     }
 
     /// The number of connected groups of cells, by union-find on the columns.
@@ -120,5 +131,27 @@ impl Pattern {
             }
         }
         groups
+    }
+}
+
+fn thin_line_warning(
+    noun: &str,
+    counts: &[usize],
+    labels: &Labels,
+    range: &Range<usize>,
+    fault: &str,
+) -> Option<String> {
+    let thin: Vec<usize> =
+        (0..counts.len()).filter(|&line| range.contains(&counts[line])).collect();
+    let name = |&line: &usize| match labels.is_named() && noun == "column" {
+        true => format!("{noun} {} ({})", line + 1, labels.id(line)),
+        false => format!("{noun} {}", labels.id(line)),
+    };
+    let names = thin.iter().take(NAMED).map(name).collect::<Vec<_>>().join(", ");
+    let more = if thin.len() > NAMED { ", …" } else { "" };
+    match thin.len() {
+        0 => None,
+        1 => Some(format!("{names} has {fault}")),
+        count => Some(format!("{} have {fault}: {names}{more}", counted(count, noun))),
     }
 }

@@ -1,5 +1,7 @@
 //! Fits whose problem the caller has stated: a penalty, a rank or a method.
 
+use std::borrow::Cow;
+
 use lr_core::{Axis, Control, Entries, Factored, Status, certify, has_run_away};
 use lr_linalg::vector;
 
@@ -7,7 +9,7 @@ use crate::link::Link;
 use crate::methods::{Solved, solve};
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
-use crate::prepare::{Preparation, line_means, mean, or_else};
+use crate::prepare::{Preparation, line_means, or_else, overall_mean};
 use crate::row_model::RowModel;
 use crate::stranded::has_stranded_line;
 use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
@@ -21,78 +23,119 @@ pub(crate) fn fit(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fit, Error> {
-    let preparation = Preparation::new(table.entries, settings.center, settings.scale);
-    let (entries, unit) = (preparation.apply(table.entries), preparation.unit);
-    // A penalty too large to rescale leaves nothing of the data, as any past λ_max does.
-    let lambda = (settings.lambda.unwrap_or(0.0) / unit).min(1e100);
-    let Solved { x, mut report, certificate } = solve(&entries, settings, lambda, control)?;
-    let noiseless = lambda == 0.0 && matches!(settings.method, Method::Mm | Method::Svt);
-    if lambda == 0.0 && !noiseless && has_run_away(&entries, &x) {
-        report.status = Status::Diverged;
-    }
-    let svd = x.svd()?;
-    let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
-    let stranded = lambda == 0.0 && !noiseless && has_stranded_line(&entries, &x);
-    // Unlinked groups are separate problems, and have a warning of their own.
-    if stranded && report.status == Status::Converged && pattern.groups(table.entries) == 1 {
-        report.status = Status::Stalled;
-    }
-    let accuracy =
-        control.tolerance.map_or(GAP_ACCURACY, |tolerance| GAP_ACCURACY.min(tolerance / 10.0));
-    let certificate = match (certificate, settings.rank) {
-        (None, None) if lambda > 0.0 => {
-            Some(certify(&entries.problem(), &svd, lambda, accuracy, settings.seed)?)
-        }
-        (None, Some(_)) if lambda > 0.0 => Some(lr_core::certify_roughly(
-            &entries.problem(),
-            &svd,
-            lambda,
-            GAP_ACCURACY,
-            settings.seed,
-        )?),
-        (proof, _) => proof,
-    };
+    let prepared = Prepared::new(table, pattern, settings);
+    let lambda = prepared.penalty(settings.lambda.unwrap_or(0.0));
+    prepared.assess(solve(&prepared.entries, settings, lambda, control)?, settings, control)
+}
 
-    let mut summary =
-        Summary::new(settings.method.name(), describe(settings, noiseless), x.width(), report);
-    let (misfit, mut residuals) = entries.problem().value_and_slopes(entries.problem().measure(&x));
-    summary.lambda = (!noiseless).then_some(settings.lambda.unwrap_or(0.0));
-    summary.objective = Some(if noiseless {
-        nuclear_norm * unit
-    } else {
-        (misfit + lambda * nuclear_norm) * unit * unit
-    });
-    summary.gap = certificate.map(|proof| proof.gap);
-    let columns = entries.mask().lines(Axis::Rows).indices();
-    residuals
-        .iter_mut()
-        .zip(columns)
-        .for_each(|(e, &j)| *e *= preparation.column_scales[j as usize]);
-    summary.train_rmse = Some(unit * vector::rms(&residuals));
-    if stranded {
-        summary.warnings.push(
+/// A table as the solvers take it, and the way back from their answer to a [`Fit`].
+pub(crate) struct Prepared<'a> {
+    table: &'a Table<'a>,
+    pattern: &'a Pattern,
+    preparation: Preparation,
+    pub entries: Cow<'a, Entries>,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(table: &'a Table, pattern: &'a Pattern, settings: &Settings) -> Self {
+        let preparation = Preparation::new(table.entries, settings.center, settings.scale);
+        Self { table, pattern, entries: preparation.apply(table.entries), preparation }
+    }
+
+    /// What 1 in the solvers' units is in those of the caller's penalty.
+    pub fn unit(&self) -> f64 {
+        self.preparation.unit
+    }
+
+    /// The caller's penalty in the solvers' units.
+    pub fn penalty(&self, lambda: f64) -> f64 {
+        // A penalty too large to rescale leaves nothing of the data, as any past λ_max does.
+        (lambda / self.unit()).min(1e100)
+    }
+
+    /// Checks and describes a solver's answer to the problem of `settings`.
+    pub fn assess(
+        &self,
+        solved: Solved,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Fit, Error> {
+        let Self { table, pattern, preparation, entries } = self;
+        let (unit, lambda) = (self.unit(), self.penalty(settings.lambda.unwrap_or(0.0)));
+        let Solved { x, mut report, certificate } = solved;
+        let noiseless = lambda == 0.0 && matches!(settings.method, Method::Mm | Method::Svt);
+        if lambda == 0.0 && !noiseless && has_run_away(entries, &x) {
+            report.status = Status::Diverged;
+        }
+        let svd = x.svd()?;
+        let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
+        let stranded = lambda == 0.0 && !noiseless && has_stranded_line(entries, &x);
+        // Unlinked groups are separate problems, and have a warning of their own.
+        if stranded && report.status == Status::Converged && pattern.groups(table.entries) == 1 {
+            report.status = Status::Stalled;
+        }
+        let accuracy =
+            control.tolerance.map_or(GAP_ACCURACY, |tolerance| GAP_ACCURACY.min(tolerance / 10.0));
+        let certificate = match (certificate, settings.rank) {
+            (None, None) if lambda > 0.0 => {
+                Some(certify(&entries.problem(), &svd, lambda, accuracy, settings.seed)?)
+            }
+            (None, Some(_)) if lambda > 0.0 => Some(lr_core::certify_roughly(
+                &entries.problem(),
+                &svd,
+                lambda,
+                GAP_ACCURACY,
+                settings.seed,
+            )?),
+            (proof, _) => proof,
+        };
+
+        let mut summary =
+            Summary::new(settings.method.name(), describe(settings, noiseless), x.width(), report);
+        let (misfit, mut residuals) =
+            entries.problem().value_and_slopes(entries.problem().measure(&x));
+        summary.lambda = (!noiseless).then_some(settings.lambda.unwrap_or(0.0));
+        summary.objective = Some(if noiseless {
+            nuclear_norm * unit
+        } else {
+            (misfit + lambda * nuclear_norm) * unit * unit
+        });
+        summary.gap = certificate.map(|proof| proof.gap);
+        let columns = entries.mask().lines(Axis::Rows).indices();
+        residuals
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(e, &j)| *e *= preparation.column_scales[j as usize]);
+        let weights = entries.weights().unwrap_or_default();
+        residuals.iter_mut().zip(weights).for_each(|(e, weight)| *e /= weight.sqrt());
+        summary.train_rmse = Some(unit * vector::rms(&residuals));
+        if stranded {
+            summary.warnings.push(
             "the fit stopped at a saddle that leaves whole rows or columns unfitted; raise --rank \
              or --lambda"
                 .into(),
         );
+        }
+        if x.width() == 0 && misfit > 0.0 && lambda > 0.0 {
+            summary.warnings.push(
+                "the penalty is so large that the low-rank part is zero; lower --lambda".into(),
+            );
+        }
+        if lambda == 0.0 && !noiseless {
+            summary
+                .warnings
+                .extend(pattern.rank_warnings(table, settings.rank.unwrap_or(x.width())));
+        }
+        summary.spectrum = svd.s.iter().map(|value| value * unit).collect();
+        let estimate = Estimate {
+            factors: preparation.restore(&x),
+            fallback: fallback(table.entries, preparation, settings.center),
+            links: vec![Link::Identity; table.columns.len()],
+            uncertainty: None,
+            row_model: RowModel::of_fit(preparation, &x, lambda),
+        };
+        Ok(Fit { model: Model::new(table, pattern, estimate), summary })
     }
-    if x.width() == 0 && misfit > 0.0 && lambda > 0.0 {
-        summary
-            .warnings
-            .push("the penalty is so large that the low-rank part is zero; lower --lambda".into());
-    }
-    if lambda == 0.0 && !noiseless {
-        summary.warnings.extend(pattern.rank_warnings(table, settings.rank.unwrap_or(x.width())));
-    }
-    summary.spectrum = svd.s.iter().map(|value| value * unit).collect();
-    let estimate = Estimate {
-        factors: preparation.restore(&x),
-        fallback: fallback(table.entries, &preparation, settings.center),
-        links: vec![Link::Identity; table.columns.len()],
-        uncertainty: None,
-        row_model: RowModel::of_fit(&preparation, &x, lambda),
-    };
-    Ok(Fit { model: Model::new(table, pattern, estimate), summary })
 }
 
 fn describe(settings: &Settings, noiseless: bool) -> String {
@@ -109,7 +152,7 @@ fn describe(settings: &Settings, noiseless: bool) -> String {
 
 /// The offsets. A fit without any would fall back on zero, so it takes the means of the data.
 pub(crate) fn fallback(entries: &Entries, preparation: &Preparation, center: Center) -> Fallback {
-    let overall = mean(entries.values());
+    let overall = overall_mean(entries);
     if center == Center::None {
         let means = |axis| or_else(line_means(entries, axis, |_, _, cell| cell), overall);
         return Fallback { by_row: means(Axis::Rows), by_column: means(Axis::Columns), overall };

@@ -24,16 +24,19 @@ pub(crate) struct Preparation {
     pub centers_rows: bool,
 }
 
-/// The mean of `value(row, column, cell)` over each line along `axis`. NaN for an empty line.
+/// The weighted mean of `value(row, column, cell)` over each line along `axis`. NaN for an empty
+/// line.
 pub(crate) fn line_means(
     entries: &Entries,
     axis: Axis,
     value: impl Fn(usize, usize, f64) -> f64,
 ) -> Vec<f64> {
     let mut sums = vec![(0.0, 0.0); axis.first(entries.shape()).0];
-    entries.iter().for_each(|(i, j, cell)| {
+    let weights = entries.weights();
+    entries.iter().enumerate().for_each(|(index, (i, j, cell))| {
+        let weight = weights.map_or(1.0, |weights| weights[index]);
         let (sum, count) = &mut sums[axis.first((i, j)).0];
-        (*sum, *count) = (*sum + value(i, j, cell), *count + 1.0);
+        (*sum, *count) = (*sum + weight * value(i, j, cell), *count + weight);
     });
     sums.into_iter().map(|(sum, count)| sum / count).collect()
 }
@@ -49,6 +52,13 @@ pub(crate) fn column_rms(entries: &Entries, value: impl Fn(usize, usize, f64) ->
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().map(|value| value / values.len() as f64).sum()
+}
+
+/// The weighted mean of all known cells.
+pub(crate) fn overall_mean(entries: &Entries) -> f64 {
+    let Some(weights) = entries.weights() else { return mean(entries.values()) };
+    let total: f64 = weights.iter().sum();
+    entries.values().iter().zip(weights).map(|(value, weight)| value * (weight / total)).sum()
 }
 
 /// Replaces NaN by `fallback`.
@@ -111,7 +121,7 @@ impl Preparation {
 /// an empty or unknown row is zero.
 fn offsets(entries: &Entries, center: Center) -> (Vec<f64>, Vec<f64>) {
     let (rows, cols) = entries.shape();
-    let overall = if center == Center::None { 0.0 } else { mean(entries.values()) };
+    let overall = if center == Center::None { 0.0 } else { overall_mean(entries) };
     let (mut by_row, mut by_column) = (vec![0.0; rows], vec![overall; cols]);
     for _ in 0..MOST_CENTRING_SWEEPS {
         if matches!(center, Center::Columns | Center::Both) {

@@ -23,6 +23,13 @@ pub struct Settings {
     pub seed: u64,
 }
 
+impl Settings {
+    /// Whether the problem is left to the fit: neither a penalty nor a method is given.
+    pub fn is_automatic(&self) -> bool {
+        self.method == Method::Auto && self.lambda.is_none()
+    }
+}
+
 /// Declares an enum whose variants the command line spells as the given names.
 macro_rules! named_choice {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {

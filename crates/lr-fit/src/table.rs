@@ -33,6 +33,11 @@ impl<'a> Table<'a> {
     pub fn of(dataset: &'a Dataset) -> Result<Self, Error> {
         Self::new(dataset.entries()?, dataset.rows(), dataset.columns())
     }
+
+    /// A cell as a message names it.
+    pub(crate) fn place(&self, row: usize, column: usize) -> String {
+        format!("row {}, column {}", self.rows.id(row), self.columns.id(column))
+    }
 }
 
 impl<'a> From<&'a Entries> for Table<'a> {

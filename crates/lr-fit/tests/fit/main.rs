@@ -4,6 +4,8 @@ mod convex;
 mod invariance;
 mod preparation;
 mod status;
+mod stored;
+mod weighted;
 
 use lr_fit::faer::Mat;
 use lr_fit::{Control, Entries, Fit, Settings, Status, complete};
