@@ -11,11 +11,17 @@
 //! ```
 
 mod complete;
+mod data;
 mod input;
+mod path;
 mod predict;
+mod recommend;
 mod report;
+mod results;
 mod session;
+mod shaping;
 mod svd;
+mod transform;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -46,8 +52,11 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Complete(complete::Arguments),
+    Complete(Box<complete::Arguments>),
     Predict(predict::Arguments),
+    Transform(transform::Arguments),
+    Recommend(recommend::Arguments),
+    Path(path::Arguments),
     Svd(svd::Arguments),
 }
 
@@ -64,6 +73,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         let report = match command {
             Command::Complete(arguments) => arguments.run(&mut session),
             Command::Predict(arguments) => arguments.run(&mut session),
+            Command::Transform(arguments) => arguments.run(&mut session),
+            Command::Recommend(arguments) => arguments.run(&mut session),
+            Command::Path(arguments) => arguments.run(&mut session),
             Command::Svd(arguments) => arguments.run(&mut session),
         }?;
         session.finish(&report)

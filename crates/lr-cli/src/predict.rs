@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use lr_fit::Model;
+use lr_fit::{End, Model};
 use lr_linalg::vector::rms;
 use rayon::prelude::*;
 
@@ -14,7 +14,10 @@ use crate::session::Session;
 
 /// Estimate listed cells from a stored model
 #[derive(Args)]
-#[command(after_help = "Example:\n  lr predict m.npz pairs.csv -o predictions.csv")]
+#[command(after_help = "\
+Examples:
+  lr predict m.npz pairs.csv -o predictions.csv
+  lr predict m.npz pairs.csv --interval 0.9 -o predictions.csv")]
 pub struct Arguments {
     /// A model from `lr complete --model`
     model: PathBuf,
@@ -23,6 +26,9 @@ pub struct Arguments {
     /// Write that table here, with the columns `prediction` and `fallback` added
     #[arg(short, long, value_name = "OUT.csv", default_value = "-")]
     output: PathBuf,
+    /// Add `lower` and `upper`, between which the true value lies with this probability
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    interval: Option<f64>,
     #[command(flatten)]
     text: Text,
 }
@@ -30,6 +36,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
         let model = Model::load(&self.model)?;
+        let intervals =
+            self.interval.map(|probability| model.intervals(probability)).transpose()?;
         let pairs =
             lr_io::read_pairs(&self.pairs, &self.text.options(), model.rows(), model.columns())?;
         let mut output = session.create(&self.output, &[&self.model, &self.pairs])?;
@@ -37,7 +45,15 @@ impl Arguments {
             let estimate = |&(i, j)| (model.predict(i, j), f64::from(model.is_fallback(i, j)));
             Ok(pairs.cells.par_iter().map(estimate).unzip())
         })?;
-        pairs.write(&mut output, &[("prediction", &predictions), ("fallback", &fallbacks)])?;
+        let ends = intervals.map(|intervals| {
+            let ends = pairs.cells.par_iter().map(|&(i, j)| <(f64, f64)>::from(intervals.at(i, j)));
+            <[Vec<f64>; 2]>::from(ends.unzip::<_, _, Vec<_>, Vec<_>>())
+        });
+        let mut columns = vec![("prediction", &predictions[..])];
+        let named_ends = End::BOTH.iter().zip(ends.iter().flatten());
+        columns.extend(named_ends.map(|(end, values)| (end.name(), &values[..])));
+        columns.push(("fallback", &fallbacks));
+        pairs.write(&mut output, &columns)?;
         output.commit()?;
 
         let mut report = Report { before: vec![pairs.description.clone()], ..Report::default() };

@@ -1,6 +1,7 @@
 //! The outcome of a command, for a person and as JSON.
 
 use lr_fit::{Status, Summary};
+use lr_io::Dataset;
 use serde_json::{Value, json};
 
 const UNFINISHED: u8 = 3;
@@ -42,6 +43,18 @@ fn significant(number: f64, digits: usize) -> String {
 }
 
 impl Report {
+    /// A report that says what was read.
+    pub fn of_reading(dataset: &Dataset) -> Result<Self, lr_io::Error> {
+        let ((rows, cols), known) = (dataset.shape(), dataset.entries()?.len());
+        let share = format!("{known} of its {} cells are known.", rows * cols);
+        Ok(Self {
+            before: vec![format!("{} {share}", dataset.description())],
+            warnings: dataset.warnings().to_vec(),
+            fields: vec![("shape", [rows, cols].into()), ("known", known.into())],
+            ..Self::default()
+        })
+    }
+
     fn status(&self) -> Status {
         self.summary.as_ref().map_or(Status::Converged, |summary| summary.status)
     }

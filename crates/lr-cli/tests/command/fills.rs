@@ -79,13 +79,8 @@ fn duplicates_are_merged_on_request() {
 }
 
 #[test]
-fn too_little_to_go_on_is_a_warning() {
-    for (input, rank, warning) in [
-        (A, 2, "too high"),
-        (A, 3, "too high"),
-        ("1,2,\n2,4,\n3,6,\n", 1, "column 3"),
-        ("1,2,,\n2,4,,\n,,1,3\n,,2,6\n", 1, "2 unlinked groups"),
-    ] {
+fn too_high_a_rank_is_a_warning() {
+    for (input, rank, warning) in [(A, 2, "too high"), (A, 3, "too high")] {
         let (table, report) = fill(input, &format!("--rank {rank} --lambda 0"));
         assert!(table.concat().iter().all(|value| value.is_finite()));
         assert_mentions(&report["warnings"].to_string(), &[warning]);

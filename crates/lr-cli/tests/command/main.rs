@@ -3,7 +3,11 @@
 mod fills;
 mod limits;
 mod models;
+mod new_rows;
 mod real_data;
 mod refusals;
+mod results;
 mod support;
 mod svd;
+mod thin_data;
+mod weights;
