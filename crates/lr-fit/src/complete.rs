@@ -3,7 +3,7 @@
 use lr_core::{Control, check_lambda, check_rank};
 
 use crate::pattern::Pattern;
-use crate::{Error, Method, Model, Settings, Summary, Table, penalized};
+use crate::{Error, Model, Settings, Summary, Table, automatic, penalized};
 
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
@@ -19,9 +19,11 @@ pub struct Fit {
 ///
 /// | Settings | Problem |
 /// |-|-|
+/// | none | the best prediction, with its error; exact if the data is exactly low-rank |
+/// | `rank` | the same, with at most that many components beside the offsets |
 /// | `lambda` | the minimum of `½ Σ (X − M)² + λ‖X‖*`, with its duality gap |
 /// | `rank` and `lambda` | the same among matrices of at most that rank; `0` is least squares |
-/// | [`Method::Mm`] or [`Method::Svt`] alone | the least nuclear norm that matches the known cells |
+/// | [`Mm`](crate::Method::Mm) or [`Svt`](crate::Method::Svt) alone | the least nuclear norm that matches the known cells |
 pub fn complete<'a>(
     table: impl Into<Table<'a>>,
     settings: &Settings,
@@ -33,12 +35,10 @@ pub fn complete<'a>(
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.method.check(settings.rank, settings.lambda)?;
     control.check()?;
-    if settings.method == Method::Auto && settings.rank.is_none() && settings.lambda.is_none() {
-        return Err(Error::Settings("give --rank, --lambda or both".into()));
-    }
     let pattern = Pattern::of(table.entries);
+    let solve = if settings.is_automatic() { automatic::fit } else { penalized::fit };
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
-    let mut fit = rayon::scope(|_| penalized::fit(&table, &pattern, settings, control))?;
+    let mut fit = rayon::scope(|_| solve(&table, &pattern, settings, control))?;
     fit.summary.warnings.extend(pattern.warnings(&table));
     fit.summary.warnings.extend(settings.bounds.warning(table.entries));
     fit.model.bounds = settings.bounds;

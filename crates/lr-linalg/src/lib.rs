@@ -48,7 +48,7 @@ pub use normal::Regression;
 pub use orthonormal::orthonormalize;
 pub use panel::{Panel, Rows};
 pub use partial::{PartialSvd, SvdOptions, partial_svd};
-pub use random::{Rng, gaussian, normal, stream};
+pub use random::{Rng, gaussian, normal, sample_indices, stream};
 pub use simd::{LANES, Lane, instruction_set};
 pub use spectral::spectral_norm_bound;
 pub use systems::Systems;

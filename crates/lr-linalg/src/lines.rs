@@ -106,6 +106,11 @@ impl Lines {
         &self.indices[self.cells(line)]
     }
 
+    /// The line of a cell, and its position there.
+    pub fn locate(&self, cell: usize) -> (usize, usize) {
+        (self.starts.partition_point(|&start| start <= cell) - 1, self.indices[cell] as usize)
+    }
+
     /// The cells of consecutive lines.
     #[inline]
     pub fn cells_of(&self, lines: &Range<usize>) -> Range<usize> {

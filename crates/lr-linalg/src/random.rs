@@ -22,3 +22,8 @@ pub fn normal(rng: &mut Rng) -> f64 {
 pub fn gaussian(rows: usize, cols: usize, rng: &mut Rng) -> Mat<f64> {
     Mat::from_fn(rows, cols, |_, _| normal(rng))
 }
+
+/// `count` distinct numbers below `length`, in random order. `count` must not exceed `length`.
+pub fn sample_indices(length: usize, count: usize, rng: &mut Rng) -> Vec<usize> {
+    rand::seq::index::sample(rng, length, count).into_vec()
+}

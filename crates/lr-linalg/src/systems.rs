@@ -62,6 +62,14 @@ impl Systems {
         });
     }
 
+    /// Adds one symmetric matrix, given as a lower triangle packed row by row, to every `A`.
+    pub fn add_matrix(&mut self, lower: &[f64]) {
+        assert_eq!(lower.len(), row_start(self.size));
+        dispatch!(|isa| for (entry, &add) in self.lower.iter_mut().zip(lower) {
+            *entry = isa.store(isa.add(isa.load(entry), isa.splat(add)));
+        });
+    }
+
     /// Adds `diag(factors)` times row `lines[slot]` of `rows` to the `b` of system `slot`.
     pub fn add_rows(&mut self, lines: &[usize], factors: &[f64], rows: &Panel) {
         let tiles = self.vector[..width(self.size) * LANES].as_chunks_mut::<LANES>().0;

@@ -21,6 +21,7 @@
 //! ```
 
 mod alternating;
+mod bayes;
 mod components;
 mod descent;
 mod growth;
@@ -36,6 +37,7 @@ mod start;
 mod wiberg;
 
 pub use alternating::AlternatingMinimization;
+pub use bayes::{Posterior, Sampler, Sampling};
 pub use descent::GradientDescent;
 pub use growth::RankGrowth;
 pub use multistart::Multistart;

@@ -1,0 +1,105 @@
+//! The model of data that a low-rank matrix matches exactly.
+
+use std::borrow::Cow;
+
+use lr_core::{Axis, Entries, Factored};
+use lr_linalg::{Panel, Svd, normal, stream, vector};
+use lr_nonconvex::{LocalBlocks, Projection};
+
+use super::budget::Budget;
+use super::probe::Probe;
+use crate::link::Link;
+use crate::model::Estimate;
+use crate::pattern::Pattern;
+use crate::penalized::fallback;
+use crate::prepare::{column_rms, or_else};
+use crate::row_model::RowModel;
+use crate::uncertainty::Uncertainty;
+use crate::{Center, Error, Fit, Model, Summary, Table};
+
+/// The relative size of the push that tests whether the cells hold a fit in place.
+const PUSH: f64 = 1e-3;
+/// A fit that keeps more than this share of the push is not determined.
+const LOOSE: f64 = 1e-2;
+const MOST_STEPS: usize = 500;
+
+/// The probe's fit as a model. The probe is exact, unless a limit cut it short.
+pub(super) fn fit(
+    table: &Table,
+    pattern: &Pattern,
+    probe: &Probe,
+    seed: u64,
+    budget: Budget,
+) -> Result<Fit, Error> {
+    let (x, preparation, finished) = (&probe.x, &probe.preparation, !budget.is_spent());
+    let (svd, rank) = (x.svd()?, x.width());
+    let problem = match finished {
+        true => format!("an exact fit: a matrix of rank {rank} matches the known cells"),
+        false => "the search for the rank, cut short".into(),
+    };
+    let mut summary = Summary::new("auto", problem, rank, budget.into_report());
+    let factors = preparation.restore(x);
+    let train_rmse = super::posterior::misfit(table.entries, &factors, &[]);
+    (summary.lambda, summary.train_rmse) = (Some(0.0), Some(train_rmse));
+    let mut uncertainty = None;
+    if finished {
+        let freedom = Some(freedom(&probe.entries, &svd, seed)).filter(|&freedom| freedom > LOOSE);
+        let error = freedom.map_or(probe.error.max(f64::EPSILON), |freedom| freedom.min(1.0));
+        summary.estimated_rmse = Some(error * vector::rms(table.entries.values()));
+        summary.warnings.extend(freedom.map(|_| {
+            "the known cells do not determine the others: different matrices of this rank match them exactly".to_owned()
+        }));
+        summary.warnings.extend(pattern.rank_warnings(table, rank));
+        uncertainty = Some(spreads(table.entries, error, seed));
+    }
+    summary.spectrum = svd.s;
+    let estimate = Estimate {
+        factors,
+        fallback: fallback(table.entries, preparation, Center::None),
+        links: vec![Link::Identity; table.columns.len()],
+        uncertainty,
+        row_model: RowModel::of_fit(preparation, x, 0.0),
+    };
+    Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+}
+
+/// The share of a small random push that the fit keeps after it has been fitted again: about 0 if
+/// the cells determine it. Only the spaces matter, so the test gives every component one size.
+fn freedom(entries: &Entries, svd: &Svd, seed: u64) -> f64 {
+    let (rows, cols) = entries.shape();
+    if svd.s.is_empty() || entries.len() == rows * cols {
+        return 0.0;
+    }
+    let even = Factored::new(svd.u.as_ref(), svd.v.as_ref());
+    let mut blocks = LocalBlocks::new(Cow::Owned(entries.map(|i, j, _| even.at(i, j))));
+    let (mut rng, columns) = (stream(seed, 4), entries.mask().lines(Axis::Columns));
+    let push =
+        |j: usize| if columns.cells(j).is_empty() { 0.0 } else { PUSH / (cols as f64).sqrt() };
+    let pushed =
+        Panel::from_fn(cols, even.width(), |j, a| even.v.row(j)[a] + push(j) * normal(&mut rng));
+    let mut refit = Projection::new(&mut blocks, pushed, 0.0, vec![0.0; even.width()]);
+    let enough = 1e-10 * refit.objective();
+    for _ in 0..MOST_STEPS {
+        if refit.objective() <= enough || !refit.step(&mut blocks) {
+            break;
+        }
+    }
+    Factored { u: blocks.u().clone(), v: refit.v().clone() }.distance(&even) / (PUSH * even.norm())
+}
+
+/// Normal errors of a relative size `error`, or of the data's own size in an unknown line.
+fn spreads(entries: &Entries, error: f64, seed: u64) -> Uncertainty {
+    let ((rows, cols), overall) = (entries.shape(), vector::rms(entries.values()));
+    let side = |lines: usize, unseen_at: usize| {
+        Panel::from_fn(lines + 1, 3, |line, a| match a {
+            0 => error,
+            _ if a == unseen_at => f64::from(line == lines),
+            _ => 1.0,
+        })
+    };
+    let mut scales = or_else(column_rms(entries, |_, _, cell| cell), overall);
+    scales.push(overall);
+    let mut rng = stream(seed, 5);
+    let errors = (0..999).map(|_| normal(&mut rng).abs()).collect();
+    Uncertainty::new(Factored { u: side(rows, 1), v: side(cols, 2) }, scales, errors)
+}
