@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
-from peers import REPEATS, timed
 from problems import Array, Factors
+from timing import timed
 
 # A child's peak memory counts its parent's at the fork, so a small interpreter starts `lr`.
 _PRINT_PEAK_MEMORY = """
@@ -31,58 +31,65 @@ class Run:
     solve_seconds: float
     converged: bool
     summary: dict[str, Any]
-    arrays: dict[str, Array]
-
-    @property
-    def factors(self) -> Factors:
-        return Factors(self.arrays["u"], self.arrays["v"])
 
 
 @dataclass(frozen=True)
 class Lr:
     binary: Path
     scratch: Path
-
-    def complete(self, observed: sp.coo_matrix, **options: float) -> Run:
-        return self._best_run(self._completion(observed, options))
-
-    def svd(self, matrix: Array | sp.coo_matrix, count: int) -> Run:
-        return self._best_run(self._command("svd", matrix, "-o", {"rank": count}))
-
-    def peak_bytes(self, observed: sp.coo_matrix, **options: float) -> int:
-        """The peak resident memory of a completion, which must converge."""
-        launcher = [sys.executable, "-I", "-c", _PRINT_PEAK_MEMORY]
-        peak = int(subprocess.check_output(launcher + self._completion(observed, options)))
-        return peak if sys.platform == "darwin" else 1024 * peak
+    repeats: int
 
     @property
-    def _output(self) -> Path:
-        return self.scratch / "output.npz"
+    def once(self) -> "Lr":
+        """The same command without repeats, for a case that needs no best time."""
+        return replace(self, repeats=1)
 
-    def _completion(self, observed: sp.coo_matrix, options: dict[str, float]) -> list[str]:
-        return self._command("complete", observed, "--model", options)
+    def run(self, *words: object, **options: object) -> Run:
+        """Runs any subcommand: `run("svd", path, rank=3)` is `lr svd PATH --rank=3`.
 
-    def _command(
-        self, task: str, matrix: Array | sp.coo_matrix, output_flag: str, options: dict[str, float]
-    ) -> list[str]:
+        In an option's name `_` stands for `-`, or is dropped at the end. `True` is a bare flag.
+        """
+        command = self._command(words, options)
+        runs = [_run(command) for _ in range(self.repeats)]
+        fastest = min(runs, key=lambda run: run.process_seconds)
+        return replace(fastest, solve_seconds=min(run.solve_seconds for run in runs))
+
+    def peak_bytes(self, *words: object, **options: object) -> int:
+        """The peak resident memory of a command, which must converge."""
+        launcher = [sys.executable, "-I", "-c", _PRINT_PEAK_MEMORY]
+        peak = int(subprocess.check_output(launcher + self._command(words, options)))
+        return peak if sys.platform == "darwin" else 1024 * peak
+
+    def output(self, name: str) -> Path:
+        """A scratch path that holds no earlier result."""
+        (path := self.scratch / name).unlink(missing_ok=True)
+        return path
+
+    def input(self, matrix: Array | sp.coo_matrix, stem: str = "input") -> Path:
+        """A scratch file that holds `matrix`."""
         if sp.issparse(matrix):
-            scipy.io.mmwrite(path := self.scratch / "input.mtx", matrix, symmetry="general")
+            scipy.io.mmwrite(path := self.output(f"{stem}.mtx"), matrix, symmetry="general")
         else:
-            np.save(path := self.scratch / "input.npy", matrix)
-        flags = [f"--{name.rstrip('_')}={value}" for name, value in options.items()]
-        words = [self.binary, task, path, output_flag, self._output, "--json", "--quiet", *flags]
-        return [str(word) for word in words]
+            np.save(path := self.output(f"{stem}.npy"), matrix)
+        return path
 
-    def _best_run(self, command: list[str]) -> Run:
-        process_times, solve_times = [], []
-        for _ in range(REPEATS):
-            self._output.unlink(missing_ok=True)
-            seconds, process = timed(partial(subprocess.run, command, stdout=subprocess.PIPE))
-            if process.returncode not in (_CONVERGED, _STOPPED_SHORT):
-                raise subprocess.CalledProcessError(process.returncode, command)
-            summary = json.loads(process.stdout)
-            process_times.append(seconds)
-            solve_times.append(summary["seconds"]["solve"])
-        with np.load(self._output) as arrays:
-            converged = process.returncode == _CONVERGED
-            return Run(min(process_times), min(solve_times), converged, summary, dict(arrays))
+    def factorise(self, source: Path, **options: object) -> tuple[Run, Factors]:
+        """A completion with `lambda_`, whose model is a plain product of factors."""
+        run = self.run("complete", source, model=(model := self.output("model.npz")), **options)
+        with np.load(model) as arrays:
+            return run, Factors(arrays["u"], arrays["v"])
+
+    def _command(self, words: tuple[object, ...], options: dict[str, object]) -> list[str]:
+        flags = [
+            "--" + name.rstrip("_").replace("_", "-") + ("" if value is True else f"={value}")
+            for name, value in options.items()
+        ]
+        return [str(word) for word in (self.binary, *words, *flags, "--json", "--quiet")]
+
+
+def _run(command: list[str]) -> Run:
+    seconds, process = timed(partial(subprocess.run, command, capture_output=True, text=True))
+    if process.returncode not in (_CONVERGED, _STOPPED_SHORT):
+        raise RuntimeError(f"{' '.join(command)}: status {process.returncode}\n{process.stderr}")
+    summary = json.loads(process.stdout)
+    return Run(seconds, summary["seconds"]["solve"], process.returncode == _CONVERGED, summary)

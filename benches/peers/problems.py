@@ -1,7 +1,6 @@
-"""The problems that the cases solve, and how an answer is scored."""
+"""Seeded completion problems, and how an answer is scored."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+
+# A relative error up to this counts as exact recovery.
+EXACT_ERROR = 1e-6
 
 
 class Factors(NamedTuple):
@@ -41,6 +43,10 @@ class Completion:
         return float(np.linalg.norm(misfit.core()) / np.linalg.norm(self.truth.core()))
 
 
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
+
+
 def completion(
     m: int, n: int, rank: int, cells: int, *, kappa: float = 1, seed: int = 0
 ) -> Completion:
@@ -55,32 +61,3 @@ def completion(
         if min(np.bincount(i, minlength=m).min(), np.bincount(j, minlength=n).min()) >= rank:
             return Completion(sp.coo_matrix((truth.at(i, j), (i, j)), shape=(m, n)), truth)
     raise ValueError("too few cells to cover every row and column")
-
-
-def decaying_dense(m: int, n: int) -> Array:
-    """A Gaussian matrix whose column j is scaled by 1/√j."""
-    return np.random.default_rng(0).standard_normal((m, n)) / np.sqrt(np.arange(1, n + 1))
-
-
-def decaying_sparse(m: int, n: int, cells: int) -> sp.coo_matrix:
-    """Uniformly sampled cells of a matrix like `decaying_dense`."""
-    rng = np.random.default_rng(0)
-    i, j = np.divmod(rng.choice(m * n, cells, replace=False), n)
-    return sp.coo_matrix((rng.standard_normal(cells) / np.sqrt(j + 1), (i, j)), shape=(m, n))
-
-
-def centred_ratings(path: Path) -> sp.coo_matrix:
-    """The ratings in a CSV file of numbered users and items, less their mean."""
-    users, items, ratings = np.loadtxt(path, delimiter=",", skiprows=1, unpack=True)
-    where = tuple(np.unique(ids, return_inverse=True)[1] for ids in (users, items))
-    return sp.coo_matrix((ratings - ratings.mean(), where))
-
-
-def nuclear_gap(observed: sp.coo_matrix, found: Factors, lam: float) -> float:
-    """The relative duality gap of ½ Σ (u vᵀ − M)² + λ‖u vᵀ‖*."""
-    residual = observed.data - found.at(observed.row, observed.col)
-    primal = residual @ residual / 2 + lam * np.linalg.norm(found.core(), "nuc")
-    # Dense, so that the spectral norm is beyond doubt.
-    gradient = sp.coo_matrix((residual, (observed.row, observed.col))).toarray()
-    dual = residual * min(1.0, lam / float(np.linalg.norm(gradient, 2)))
-    return float(1 - (dual @ observed.data - dual @ dual / 2) / primal)
