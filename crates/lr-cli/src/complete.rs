@@ -13,7 +13,11 @@ use crate::shaping::Shaping;
 /// Fit a low-rank model to the known cells, and fill the others
 #[derive(Args)]
 #[command(after_help = "\
+With neither --lambda nor --method, the fit learns offsets, scales, noise, rank and
+penalty from the data, and estimates its own error.
+
 Examples:
+  lr complete table.csv -o filled.csv
   lr complete table.csv -o filled.csv --interval 0.9 --plot fit.png
   lr complete ratings.csv --triplets --bounds 1 5 --model m.npz
   lr complete table.csv --rank 3 --lambda 0 -o filled.csv

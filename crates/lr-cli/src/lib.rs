@@ -38,6 +38,9 @@ const BAD_INPUT: u8 = 2;
     name = "lr",
     version,
     after_help = "\
+Example:
+  lr complete table.csv -o filled.csv
+
 Exit status:
   0  converged
   2  bad input or usage; nothing was written

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// Write that table here, with the columns `prediction` and `fallback` added
     #[arg(short, long, value_name = "OUT.csv", default_value = "-")]
     output: PathBuf,
-    /// Add `lower` and `upper`, between which the true value lies with this probability
+    /// Add `lower` and `upper`, between which the true value lies with this probability, such as 0.9
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     interval: Option<f64>,
     #[command(flatten)]

@@ -21,7 +21,7 @@ pub struct Results {
     /// List each filled cell here: row, column, prediction and fallback
     #[arg(long, value_name = "FILE")]
     cells: Option<PathBuf>,
-    /// Add ranges of this probability to --cells, and beside FILLED as NAME.lower.csv and NAME.upper.csv
+    /// Add ranges of this probability, such as 0.9, to --cells, and beside FILLED as NAME.lower.csv and NAME.upper.csv
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     interval: Option<f64>,
     /// Draw the spectrum, the convergence and the errors here

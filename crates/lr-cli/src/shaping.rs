@@ -7,7 +7,7 @@ use lr_fit::{Bounds, Center, Settings};
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Shaping {
-    /// The most components
+    /// Use at most this many components
     #[arg(long, value_name = "R")]
     rank: Option<usize>,
     /// Subtract means first: none, mean, rows, columns or both
