@@ -19,6 +19,7 @@ mod automatic;
 mod bounds;
 mod complete;
 mod error;
+mod groups;
 mod holes;
 mod interval;
 mod link;
@@ -31,6 +32,7 @@ mod pattern;
 mod penalized;
 #[cfg(feature = "plot")]
 mod plot;
+mod polish;
 mod prepare;
 mod recommend;
 mod row_model;

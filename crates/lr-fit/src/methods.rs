@@ -1,11 +1,12 @@
 //! The solvers for completion, by name.
 
 use lr_convex::{Continuation, ProximalGradient, Svt};
-use lr_core::{Certificate, Control, Entries, Factored, Report, run};
+use lr_core::{Certificate, Control, Entries, Factored, Record, Report, run};
 use lr_nonconvex::{
     AlternatingMinimization, GradientDescent, Multistart, RankGrowth, random_start, spectral_start,
 };
 
+use crate::polish::solve_and_polish;
 use crate::settings::named_choice;
 use crate::{Error, Settings, Start};
 
@@ -82,22 +83,47 @@ pub(crate) fn solve(
         (Start::Random, rank) => random_start(&problem, rank, seed),
     };
     macro_rules! solved {
-        ($solver:expr $(, $certificate:ident)?) => {{
+        ($solver:expr) => {{
             let mut solver = $solver;
             let report = run(&mut solver, control)?;
-            Solved { x: solver.estimate(), report, certificate: None$(.or(solver.$certificate()))? }
+            Solved { x: solver.estimate(), report, certificate: None }
         }};
     }
+    let proximal = |solver: ProximalGradient| {
+        solve_and_polish(
+            solver.seed(seed),
+            |s| (s.estimate(), None),
+            entries,
+            lambda,
+            seed,
+            control,
+        )
+    };
     Ok(match settings.method {
         Method::Auto => match settings.rank {
             Some(rank) if lambda == 0.0 => solved!(Multistart::new(entries, rank, seed)?),
-            rank => solved!(RankGrowth::new(entries, rank, lambda, seed)?, certificate),
+            None if lambda > 0.0 => {
+                let solver = RankGrowth::new(entries, None, lambda, seed)?;
+                let answer = |s: &RankGrowth| (s.estimate(), s.certificate());
+                solve_and_polish(solver, answer, entries, lambda, seed, control)?
+            }
+            rank => solved!(RankGrowth::new(entries, rank, lambda, seed)?),
         },
         Method::Mm if lambda == 0.0 => solved!(Continuation::new(problem)?.seed(seed)),
-        Method::Mm => solved!(ProximalGradient::accelerated(problem, lambda)?.seed(seed)),
-        Method::PlainMm => solved!(ProximalGradient::mm(problem, lambda)?.seed(seed)),
+        Method::Mm => proximal(ProximalGradient::accelerated(problem, lambda)?)?,
+        Method::PlainMm => proximal(ProximalGradient::mm(problem, lambda)?)?,
         Method::Svt => solved!(Svt::new(problem)?.seed(seed)),
         Method::Gd => solved!(GradientDescent::new(problem, lambda, start()?)?),
         Method::Altmin => solved!(AlternatingMinimization::new(entries, lambda, start()?)?),
     })
+}
+
+/// Adds the steps of a later run to `trace`, counting on from its last step and time.
+pub(crate) fn continue_trace(trace: &mut Vec<Record>, later: Vec<Record>) {
+    let (steps, time) = (trace.len(), trace.last().map(|last| last.elapsed).unwrap_or_default());
+    trace.extend(later.into_iter().map(|record| Record {
+        iteration: steps + record.iteration,
+        elapsed: time + record.elapsed,
+        ..record
+    }));
 }

@@ -6,6 +6,7 @@ use lr_core::{Axis, Entries};
 use lr_io::Labels;
 
 use crate::Table;
+use crate::groups::Groups;
 use crate::summary::counted;
 
 /// Lines named in one warning.
@@ -59,7 +60,7 @@ impl Pattern {
     /// Warnings of empty lines and unlinked groups.
     pub fn warnings(&self, table: &Table) -> Vec<String> {
         let mut warnings: Vec<_> = self.thin_lines(table, 0..1, EMPTY).collect();
-        let groups = self.groups(table.entries);
+        let groups = Groups::of(table.entries).count;
         if groups > 1 {
             warnings.push(format!(
                 "the known cells form {groups} unlinked groups, which share no row or column, so \
@@ -105,32 +106,6 @@ impl Pattern {
         let warnings = sides
             .map(|(noun, counts, labels)| thin_line_warning(noun, counts, labels, &range, fault));
         warnings.into_iter().flatten()
-    }
-
-    /// The number of connected groups of cells, by union-find on the columns.
-    pub fn groups(&self, entries: &Entries) -> usize {
-        fn root(parents: &mut [u32], mut j: u32) -> u32 {
-            while parents[j as usize] != j {
-                parents[j as usize] = parents[parents[j as usize] as usize];
-                j = parents[j as usize];
-            }
-            j
-        }
-        let mut parents: Vec<u32> = (0..self.columns.len() as u32).collect();
-        let mut groups = self.occupied().1;
-        for i in 0..self.rows.len() {
-            let Some((&first, rest)) = entries.row(i).0.split_first() else { continue };
-            let joined = root(&mut parents, first);
-            for &j in rest {
-                let other = root(&mut parents, j);
-                groups -= usize::from(other != joined);
-                parents[other as usize] = joined;
-            }
-            if groups == 1 {
-                break;
-            }
-        }
-        groups
     }
 }
 

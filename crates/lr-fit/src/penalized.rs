@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use lr_core::{Axis, Control, Entries, Factored, Status, certify, has_run_away};
 use lr_linalg::vector;
 
+use crate::groups::solve_each_group;
 use crate::link::Link;
 use crate::methods::{Solved, solve};
 use crate::model::{Estimate, Fallback};
@@ -25,6 +26,9 @@ pub(crate) fn fit(
 ) -> Result<Fit, Error> {
     let prepared = Prepared::new(table, pattern, settings);
     let lambda = prepared.penalty(settings.lambda.unwrap_or(0.0));
+    // A convex fit has no saddle to fear, and its proof must cover the whole table.
+    let is_convex = settings.rank.is_none() && (lambda > 0.0 || settings.method != Method::Auto);
+    let solve = if is_convex { solve } else { solve_each_group };
     prepared.assess(solve(&prepared.entries, settings, lambda, control)?, settings, control)
 }
 
@@ -70,8 +74,7 @@ impl<'a> Prepared<'a> {
         let svd = x.svd()?;
         let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
         let stranded = lambda == 0.0 && !noiseless && has_stranded_line(entries, &x);
-        // Unlinked groups are separate problems, and have a warning of their own.
-        if stranded && report.status == Status::Converged && pattern.groups(table.entries) == 1 {
+        if stranded && report.status == Status::Converged {
             report.status = Status::Stalled;
         }
         let accuracy =

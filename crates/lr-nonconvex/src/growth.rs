@@ -1,28 +1,23 @@
 //! The default for completion: lower the penalty in stages, and add components as they stand out.
 
-use lr_core::{Certificate, Entries, Error, Factored, Limits, Solver, Status, Step};
-use lr_core::{certify_roughly, check_lambda, check_rank, has_run_away};
+mod review;
+mod stages;
+
+use lr_core::{Certificate, Entries, Error, Factored, Limits, Solver, Step};
+use lr_core::{check_lambda, check_rank};
 use lr_linalg::{LANES, Panel, Svd, SvdOptions, vector};
 
-use crate::components::{grow, outside_triplets, prune};
+use crate::components::{outside_triplets, prune};
 use crate::penalty::Penalty;
 use crate::{LocalBlocks, Projection};
 
 /// Each stage divides the penalty by at least this.
 const FALL: f64 = 3.0;
-/// A stage on the way ends when it could gain only this share of its objective or penalty.
-const LOOSE: f64 = 1e-3;
 const MOST_STAGE_STEPS: usize = 100;
 /// The last stage is first reviewed when it could gain only this share of its objective.
 const FIRST_REVIEW: f64 = 1e-5;
-/// A penalty below this share of the weakest component no longer steers the fit.
-const IDLE: f64 = 1e-2;
-/// Nor does one below this share of `λ_max`.
-const FAINTEST: f64 = 1e-10;
 /// New components need only rough directions.
 const ROUGH: f64 = 0.03;
-/// Reviews in a row that fail to shrink the gap, before the fit counts as stalled.
-const PATIENCE: usize = 12;
 
 /// Completion under the squared loss, by [`Projection`] along a falling penalty.
 ///
@@ -145,26 +140,13 @@ impl<'a> RankGrowth<'a> {
         Penalty { lambda, floor: if self.cap().is_some() { self.target } else { lambda }, density }
     }
 
-    fn predicted_change(&self) -> f64 {
-        (2.0 * self.stage.decrement().max(0.0)).sqrt() / self.data_norm
-    }
-
-    /// Whether the last stage of a capped fit has nothing more to gain.
-    fn settled(&self, tolerance: f64) -> bool {
-        self.cap().is_some()
-            && (self.predicted_change() <= tolerance || self.stage.is_at_rounding())
-    }
-
     fn due_for_review(&self, tolerance: f64) -> bool {
-        let (decrement, objective) = (self.stage.decrement(), self.stage.objective());
         if self.stuck || self.stage_steps == 0 {
             self.stuck
         } else if self.in_last_stage() {
-            let overdue = self.cap().is_none() && self.stage_steps.is_multiple_of(MOST_STAGE_STEPS);
-            self.settled(tolerance) || overdue || decrement <= self.review_at * objective
+            self.last_stage_is_due(tolerance)
         } else {
-            let enough = LOOSE * objective.min(2.0 * self.stage.column_penalty());
-            self.stage_steps >= MOST_STAGE_STEPS || decrement <= enough
+            self.stage_is_over()
         }
     }
 
@@ -187,101 +169,6 @@ impl<'a> RankGrowth<'a> {
         let (v, ridges) = penalty.column_factor(x);
         self.stage = Projection::new(&mut self.blocks, v, penalty.lambda, ridges);
         (self.stage_steps, self.stuck) = (0, false);
-    }
-
-    /// Ends a stage on the way to the target penalty.
-    fn advance(&mut self) -> Result<(), Error> {
-        let x = self.pruned(self.penalty(self.stage.lambda()))?;
-        let outside = self.candidates(&x, ROUGH)?;
-        let (top, first) = (outside.s.first().copied(), self.lambda_max.is_none());
-        let lambda_max = *self.lambda_max.get_or_insert(top.unwrap_or(0.0));
-        let penalty = self.penalty(if first { lambda_max / 4.0 } else { self.stage.lambda() });
-        // A capped fit has few places, so a component must stand out clearly to take one.
-        let bar = if self.cap().is_some() && !first { 1.5 } else { 1.0 } * penalty.lambda;
-        let all_stand_out = outside.s.last().is_some_and(|&least| least > bar);
-        let x = grow(&self.blocks, x, outside, bar, penalty.lambda);
-        let mut lambda = penalty.lambda;
-        if !first && !all_stand_out {
-            // Nothing can enter before the penalty comes down to the top candidate.
-            lambda = (lambda / self.fall).min(top.unwrap_or(lambda));
-            let weakest = x.s.last().map_or(0.0, |sigma| sigma * penalty.density);
-            if lambda < FAINTEST * lambda_max
-                || (top.is_none() && lambda < IDLE * weakest && self.cap().is_some())
-            {
-                lambda = 0.0;
-            }
-        }
-        self.begin_stage(&x, lambda);
-        Ok(())
-    }
-
-    /// Starts the last stage again if `x`, with what exceeds `bar` outside it, has other
-    /// components than the current fit. Returns whether it did.
-    fn reshape(&mut self, x: Svd, bar: f64, tolerance: f64) -> Result<bool, Error> {
-        let (width, kept) = (self.stage.v().ncols(), x.s.len());
-        let outside = self.candidates(&x, tolerance)?;
-        let x = grow(&self.blocks, x, outside, bar, self.target);
-        let changed = kept != width || x.s.len() != kept;
-        if changed {
-            self.begin_stage(&x, self.target);
-        }
-        Ok(changed)
-    }
-
-    /// Reviews the last stage of a capped fit.
-    fn review_capped(&mut self, tolerance: f64) -> Result<(Option<f64>, Option<Status>), Error> {
-        let (settled, stuck) = (self.settled(tolerance), self.stuck);
-        self.review_at = 0.0;
-        if self.target > 0.0 {
-            let x = self.pruned(self.penalty(self.target))?;
-            if self.reshape(x, (1.0 + 1e-4) * self.target, if settled { 1e-3 } else { ROUGH })? {
-                return Ok((None, None));
-            }
-        }
-        Ok(if !(settled || stuck) {
-            (None, None)
-        } else if self.target == 0.0 && has_run_away(self.blocks.entries(), &self.tall()) {
-            (None, Some(Status::Diverged))
-        } else {
-            (
-                Some(self.predicted_change()),
-                Some(if settled { Status::Converged } else { Status::Stalled }),
-            )
-        })
-    }
-
-    /// Reviews the last stage of a convex fit.
-    fn review_convex(&mut self, tolerance: f64) -> Result<(Option<f64>, Option<Status>), Error> {
-        let x = self.pruned(self.penalty(self.target))?;
-        let problem = self.blocks.entries().problem();
-        let proof = certify_roughly(&problem, &x, self.target, tolerance / 4.0, self.seed)?;
-        if proof.gap <= tolerance {
-            self.proved = Some((x, proof));
-            return Ok((Some(proof.gap), None));
-        }
-        let improved = proof.gap < 0.9 * self.best_gap.0;
-        self.best_gap =
-            if improved { (proof.gap, 0) } else { (self.best_gap.0, self.best_gap.1 + 1) };
-        let (reached, excess) = (
-            self.stage.decrement() / self.stage.objective(),
-            proof.gradient_norm / self.target - 1.0,
-        );
-        let sharpness =
-            (ROUGH * 0.3f64.powi(self.best_gap.1 as i32)).max(excess.clamp(1e-8, ROUGH));
-        if self.reshape(x.clone(), (1.0 + tolerance / 2.0) * self.target, sharpness)? {
-            if self.stage.v().ncols() > x.s.len() && excess > ROUGH {
-                self.best_gap.1 = 0;
-            }
-        } else if !improved || self.stuck {
-            // A new stage balances the factors, which steps do only slowly at a small penalty.
-            self.begin_stage(&x, self.target);
-        }
-        if excess <= ROUGH {
-            // The gap falls as the gradient does, which is as the root of the decrement.
-            self.review_at = self.review_at.min(reached)
-                * (0.3 * (tolerance / proof.gap).powi(2)).clamp(3e-3, 0.3);
-        }
-        Ok((Some(proof.gap), (self.best_gap.1 >= PATIENCE).then_some(Status::Stalled)))
     }
 }
 
@@ -309,7 +196,7 @@ impl Solver for RankGrowth<'_> {
         let (optimality, end) = verdict;
         Ok(Step {
             objective: self.stage.objective(),
-            optimality,
+            optimality: optimality.or(self.early_residual().filter(|&size| size <= tolerance)),
             rank: self.stage.v().ncols(),
             end,
         })

@@ -11,6 +11,8 @@ use crate::{LocalBlocks, RankGrowth, Wiberg};
 const EXACT: f64 = 1e-8;
 /// Objectives this close, relatively, come from the same minimum.
 const SAME: f64 = 1e-7;
+/// A fit whose cells are this many times the size of the known ones may have a more modest equal.
+const SWOLLEN: f64 = 5.0;
 /// A fit that ran away ranks as if its objective were this many times larger.
 const RUNAWAY_HANDICAP: f64 = 2.0;
 /// [`RankGrowth`] is reviewed whenever it has taken this many more steps.
@@ -34,6 +36,8 @@ struct Outcome {
     x: Factored,
     objective: f64,
     status: Status,
+    /// The size of all its cells, relative to that of the known ones.
+    growth: f64,
 }
 
 impl Outcome {
@@ -44,14 +48,16 @@ impl Outcome {
 
 /// Least squares at a given rank with no penalty, which may have false minima or none.
 ///
-/// [`RankGrowth`] goes first. Its answer stands if it is exact, or if it converged on plenty of well
-/// spread cells. Otherwise [`Wiberg`] continues from it and then from random starts, until the best
+/// [`RankGrowth`] goes first. Its answer stands if its fills are modest and it is exact, or converged
+/// on plenty of well spread cells. Otherwise
+/// [`Wiberg`] continues from it and then from random starts, until the best
 /// value has appeared twice. Where that is costly or out of reach, gentler runs of [`RankGrowth`]
 /// come first or instead. The best fit is kept, and every step of every attempt is one step here.
 pub struct Multistart<'a> {
     entries: &'a Entries,
     rank: usize,
     seed: u64,
+    data_norm: f64,
     attempt: Attempt<'a>,
     /// The steps of this attempt, and the objective after the last.
     steps: usize,
@@ -74,6 +80,7 @@ impl<'a> Multistart<'a> {
             entries,
             rank,
             seed,
+            data_norm: vector::norm(entries.problem().data).max(f64::MIN_POSITIVE),
             attempt: Attempt::Growth(Box::new(RankGrowth::new(entries, Some(rank), 0.0, seed)?)),
             steps: 0,
             objective: f64::INFINITY,
@@ -153,14 +160,22 @@ impl<'a> Multistart<'a> {
     }
 
     /// Ends the attempt, keeping it if it is the best. Returns the best one's objective and status.
-    fn record(&mut self, end: Option<Status>) -> (f64, Status) {
+    /// An objective up to `exact` counts as zero.
+    fn record(&mut self, end: Option<Status>, exact: f64) -> (f64, Status) {
         let x = self.current();
         let status = end.unwrap_or_else(|| {
             if has_run_away(self.entries, &x) { Status::Diverged } else { Status::Stalled }
         });
         let objective = if self.objective.is_finite() { self.objective } else { f64::INFINITY };
-        let new = Outcome { x, objective, status };
+        let growth = (x.dot(&x) * self.entries.density()).sqrt() / self.data_norm;
+        let new = Outcome { x, objective, status, growth };
         let best = match self.best.take() {
+            // Among exact fits a much smaller one wins, and one of like size is a sighting.
+            Some(best) if best.objective.max(new.objective) <= exact => {
+                let smaller = new.growth < 0.5 * best.growth;
+                self.sightings += usize::from(!smaller && new.growth < 2.0 * best.growth);
+                if smaller || best.status != Status::Converged { new } else { best }
+            }
             Some(best) if new.score() > (1.0 + SAME) * best.score() => best,
             Some(best) if new.score() >= (1.0 - SAME) * best.score() => {
                 self.sightings += usize::from(end.is_some());
@@ -176,9 +191,11 @@ impl<'a> Multistart<'a> {
     }
 
     /// Whether a converged fit with this objective needs no second opinion.
-    fn is_convincing(&self, objective: f64, tolerance: f64) -> bool {
-        let exact = EXACT.max(tolerance) * vector::norm(self.entries.problem().data);
-        (2.0 * objective).sqrt() <= exact
+    fn is_convincing(&self, objective: f64, exact: f64) -> bool {
+        if self.best.as_ref().is_some_and(|best| best.growth > SWOLLEN) {
+            return false;
+        }
+        objective <= exact
             || (self.wiberg_starts == 0
                 && (self.unknowns() > MOST_UNKNOWNS || is_well_sampled(self.entries, self.rank)))
     }
@@ -240,8 +257,9 @@ impl Solver for Multistart<'_> {
         if end.is_none() && !self.is_overdue() {
             return Ok(step);
         }
-        let (objective, status) = self.record(end);
-        let convincing = status == Status::Converged && self.is_convincing(objective, tolerance);
+        let exact = 0.5 * (EXACT.max(tolerance) * self.data_norm).powi(2);
+        let (objective, status) = self.record(end, exact);
+        let convincing = status == Status::Converged && self.is_convincing(objective, exact);
         self.finished = convincing || self.sightings >= 2 || !self.begin_next(status)?;
         let optimality = step.optimality.filter(|_| convincing && self.attempts() == 1);
         Ok(Step { objective, optimality, rank: step.rank, end: self.finished.then_some(status) })

@@ -24,7 +24,7 @@ fn the_penalty_shrinks_the_singular_values() {
         [(0.0, 2, [3.0, 1.0]), (0.5, 2, [2.5, 0.5]), (2.0, 1, [1.0, 0.0]), (3.0, 0, [0.0, 0.0])]
     {
         for method in ["auto", "mm"] {
-            let options = format!("--lambda {lambda} --method {method} --tol 1e-8");
+            let options = format!("--lambda {lambda} --method {method}");
             let report = folder.json(&format!("complete in.csv {options} --model m.npz"), 0);
             assert_eq!(report["rank"], rank);
             assert_eq!(report["warnings"].to_string().contains("is zero"), rank == 0);

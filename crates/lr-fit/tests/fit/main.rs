@@ -3,6 +3,7 @@
 mod convex;
 mod invariance;
 mod preparation;
+mod small;
 mod status;
 mod stored;
 mod weighted;

@@ -1,0 +1,101 @@
+//! The last stage: whether its fit is the answer, or needs other components or more steps.
+
+use lr_core::{Error, Status, certify_roughly, has_run_away};
+use lr_linalg::Svd;
+
+use super::{MOST_STAGE_STEPS, ROUGH, RankGrowth};
+use crate::components::grow;
+
+/// Reviews in a row that fail to shrink the gap, before the fit counts as stalled.
+const PATIENCE: usize = 12;
+
+/// The optimality, if it was measured, and the status, if the fit has ended.
+type Verdict = (Option<f64>, Option<Status>);
+
+impl RankGrowth<'_> {
+    pub(super) fn last_stage_is_due(&self, tolerance: f64) -> bool {
+        let overdue = self.cap().is_none() && self.stage_steps.is_multiple_of(MOST_STAGE_STEPS);
+        let near = self.stage.decrement() <= self.review_at * self.stage.objective();
+        self.settled(tolerance) || overdue || near
+    }
+
+    fn predicted_change(&self) -> f64 {
+        // No step gains more than all of the objective, whatever a singular model predicts.
+        (2.0 * self.stage.decrement().max(0.0).min(self.stage.objective())).sqrt() / self.data_norm
+    }
+
+    /// Whether the last stage of a capped fit has nothing more to gain.
+    fn settled(&self, tolerance: f64) -> bool {
+        self.cap().is_some()
+            && (self.predicted_change() <= tolerance || self.stage.is_at_rounding())
+    }
+
+    /// Starts the last stage again if `x`, with what exceeds `bar` outside it, has other
+    /// components than the current fit. Returns whether it did.
+    fn reshape(&mut self, x: Svd, bar: f64, tolerance: f64) -> Result<bool, Error> {
+        let (width, kept) = (self.stage.v().ncols(), x.s.len());
+        let outside = self.candidates(&x, tolerance)?;
+        let x = grow(&self.blocks, x, outside, bar, self.target);
+        let changed = kept != width || x.s.len() != kept;
+        if changed {
+            self.begin_stage(&x, self.target);
+        }
+        Ok(changed)
+    }
+
+    /// Reviews the last stage of a capped fit.
+    pub(super) fn review_capped(&mut self, tolerance: f64) -> Result<Verdict, Error> {
+        let (settled, stuck) = (self.settled(tolerance), self.stuck);
+        self.review_at = 0.0;
+        if self.target > 0.0 {
+            let x = self.pruned(self.penalty(self.target))?;
+            if self.reshape(x, (1.0 + 1e-4) * self.target, if settled { 1e-3 } else { ROUGH })? {
+                return Ok((None, None));
+            }
+        }
+        Ok(if !(settled || stuck) {
+            (None, None)
+        } else if self.target == 0.0 && has_run_away(self.blocks.entries(), &self.tall()) {
+            (None, Some(Status::Diverged))
+        } else {
+            (
+                Some(self.predicted_change()),
+                Some(if settled { Status::Converged } else { Status::Stalled }),
+            )
+        })
+    }
+
+    /// Reviews the last stage of a convex fit.
+    pub(super) fn review_convex(&mut self, tolerance: f64) -> Result<Verdict, Error> {
+        let x = self.pruned(self.penalty(self.target))?;
+        let problem = self.blocks.entries().problem();
+        let proof = certify_roughly(&problem, &x, self.target, tolerance / 4.0, self.seed)?;
+        if proof.gap <= tolerance {
+            self.proved = Some((x, proof));
+            return Ok((Some(proof.gap), None));
+        }
+        let improved = proof.gap < 0.9 * self.best_gap.0;
+        self.best_gap =
+            if improved { (proof.gap, 0) } else { (self.best_gap.0, self.best_gap.1 + 1) };
+        let (reached, excess) = (
+            self.stage.decrement() / self.stage.objective(),
+            proof.gradient_norm / self.target - 1.0,
+        );
+        let sharpness =
+            (ROUGH * 0.3f64.powi(self.best_gap.1 as i32)).max(excess.clamp(1e-8, ROUGH));
+        if self.reshape(x.clone(), (1.0 + tolerance / 2.0) * self.target, sharpness)? {
+            if self.stage.v().ncols() > x.s.len() && excess > ROUGH {
+                self.best_gap.1 = 0;
+            }
+        } else if !improved || self.stuck {
+            // A new stage balances the factors, which steps do only slowly at a small penalty.
+            self.begin_stage(&x, self.target);
+        }
+        if excess <= ROUGH {
+            // The gap falls as the gradient does, which is as the root of the decrement.
+            self.review_at = self.review_at.min(reached)
+                * (0.3 * (tolerance / proof.gap).powi(2)).clamp(3e-3, 0.3);
+        }
+        Ok((Some(proof.gap), (self.best_gap.1 >= PATIENCE).then_some(Status::Stalled)))
+    }
+}
