@@ -194,11 +194,11 @@ impl Solver for RankGrowth<'_> {
             self.stage_steps += 1;
         }
         let (optimality, end) = verdict;
-        Ok(Step {
-            objective: self.stage.objective(),
-            optimality: optimality.or(self.early_residual().filter(|&size| size <= tolerance)),
-            rank: self.stage.v().ncols(),
-            end,
-        })
+        let rank = self.stage.v().ncols();
+        if let Some(residual) = self.early_residual().filter(|&residual| residual <= tolerance) {
+            let objective = 0.5 * self.misfit();
+            return Ok(Step { objective, optimality: Some(residual), rank, end });
+        }
+        Ok(Step { objective: self.stage.objective(), optimality, rank, end })
     }
 }

@@ -163,6 +163,9 @@ impl<'a> Multistart<'a> {
     /// An objective up to `exact` counts as zero.
     fn record(&mut self, end: Option<Status>, exact: f64) -> (f64, Status) {
         let x = self.current();
+        // An exact fit stalls only because nothing is left to gain.
+        let is_done = end == Some(Status::Stalled) && self.objective <= exact;
+        let end = if is_done { Some(Status::Converged) } else { end };
         let status = end.unwrap_or_else(|| {
             if has_run_away(self.entries, &x) { Status::Diverged } else { Status::Stalled }
         });
