@@ -52,9 +52,22 @@ impl Pattern {
         (by_rows + by_columns).saturating_sub(rank * rank).max(by_rows).max(by_columns)
     }
 
+    /// The share of the cells that a fit of this rank does not spend on unknowns. A misfit over it
+    /// estimates the error on new cells (Golub, Heath and Wahba 1979).
+    pub fn spare_share(&self, rank: usize) -> f64 {
+        (self.cells as f64 - self.unknowns(rank) as f64).max(0.5) / self.cells as f64
+    }
+
     /// Whether a row or column has some cells, but fewer than `rank`.
     pub fn has_thin_line(&self, rank: usize) -> bool {
         self.rows.iter().chain(&self.columns).any(|count| (1..rank).contains(count))
+    }
+
+    /// Whether most of the rows, or of the columns, that have some cells have no more than `rank`.
+    pub fn is_mostly_thin(&self, rank: usize) -> bool {
+        let thin = |counts: &[usize]| counts.iter().filter(|n| (1..=rank).contains(n)).count();
+        let (rows, cols) = self.occupied();
+        2 * thin(&self.rows) > rows || 2 * thin(&self.columns) > cols
     }
 
     /// Warnings of empty lines and unlinked groups.

@@ -4,6 +4,7 @@ use lr_core::Entries;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
+use crate::prepare::mean;
 use crate::{Error, Fit, Summary};
 
 const SIZE: (u32, u32) = (1500, 500);
@@ -53,7 +54,26 @@ fn spectrum(summary: &Summary) -> Panel {
     }
 }
 
+/// The noise level of each sample that the final run kept. A settled chain shows no trend.
+fn chain(summary: &Summary) -> Panel {
+    let kept = summary.trace.iter().rev().take_while(|record| record.step.optimality.is_some());
+    let mut levels: Vec<f64> = kept.map(|record| record.step.objective).collect();
+    levels.reverse();
+    let (level, last) = (mean(&levels), levels.len() as f64);
+    Panel {
+        title: "Convergence: no trend once settled",
+        axes: [("sample", Scale::Count), ("noise level", Scale::linear(levels.iter().copied()))],
+        points: (1..).zip(levels).map(|(k, level)| [f64::from(k), level]).collect(),
+        joined: true,
+        guide: Some(("mean", [[0.0, level], [last, level]])),
+    }
+}
+
 fn convergence(summary: &Summary) -> Panel {
+    // Only a sampler holds cells out, and its trace joins several runs.
+    if !summary.held_out.is_empty() {
+        return chain(summary);
+    }
     let measured = summary.trace.iter().any(|record| record.step.optimality.is_some());
     let points = (1..).zip(&summary.trace).filter_map(|(k, record)| {
         Some([f64::from(k), if measured { record.step.optimality? } else { record.step.objective }])

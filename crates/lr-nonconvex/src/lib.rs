@@ -44,5 +44,6 @@ pub use multistart::Multistart;
 pub use procrustes::procrustes_distance;
 pub use projection::Projection;
 pub use row_blocks::{LocalBlocks, RowBlocks};
+pub use sampling::is_well_sampled;
 pub use start::{random_start, spectral_start};
 pub use wiberg::Wiberg;

@@ -12,7 +12,7 @@ const PROBES: usize = 8;
 const CONFINED: f64 = 0.75;
 
 /// Whether there are plenty of cells for this rank, spread as if at random.
-pub(crate) fn is_well_sampled(entries: &Entries, rank: usize) -> bool {
+pub fn is_well_sampled(entries: &Entries, rank: usize) -> bool {
     let (rows, cols) = entries.shape();
     let freedom = rank * (rows + cols - rank);
     let plenty = entries.len() >= PLENTY * freedom

@@ -4,6 +4,7 @@ mod fills;
 mod limits;
 mod models;
 mod new_rows;
+mod no_options;
 mod real_data;
 mod refusals;
 mod results;

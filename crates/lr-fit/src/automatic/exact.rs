@@ -43,14 +43,18 @@ pub(super) fn fit(
     (summary.lambda, summary.train_rmse) = (Some(0.0), Some(train_rmse));
     let mut uncertainty = None;
     if finished {
-        let freedom = Some(freedom(&probe.entries, &svd, seed)).filter(|&freedom| freedom > LOOSE);
+        let freedom = probe.freedom;
         let error = freedom.map_or(probe.error.max(f64::EPSILON), |freedom| freedom.min(1.0));
-        summary.estimated_rmse = Some(error * vector::rms(table.entries.values()));
+        // With no cell to spare any data would fit, and the match says nothing about the error.
+        let is_tested = pattern.unknowns(rank) < table.entries.len();
+        summary.estimated_rmse = is_tested.then(|| error * vector::rms(table.entries.values()));
         summary.warnings.extend(freedom.map(|_| {
             "the known cells do not determine the others: different matrices of this rank match them exactly".to_owned()
         }));
-        summary.warnings.extend(pattern.rank_warnings(table, rank));
-        uncertainty = Some(spreads(table.entries, error, seed));
+        let too_high = |&given: &usize| pattern.unknowns(given) >= table.entries.len();
+        let warned = probe.given.filter(too_high).unwrap_or(rank);
+        summary.warnings.extend(pattern.rank_warnings(table, warned));
+        uncertainty = Some(spreads(table.entries, if is_tested { error } else { 1.0 }, seed));
     }
     summary.spectrum = svd.s;
     let estimate = Estimate {
@@ -63,12 +67,12 @@ pub(super) fn fit(
     Ok(Fit { model: Model::new(table, pattern, estimate), summary })
 }
 
-/// The share of a small random push that the fit keeps after it has been fitted again: about 0 if
+/// The share of a small random push that the fit keeps after it has been fitted again; `None` if
 /// the cells determine it. Only the spaces matter, so the test gives every component one size.
-fn freedom(entries: &Entries, svd: &Svd, seed: u64) -> f64 {
+pub(super) fn freedom(entries: &Entries, svd: &Svd, seed: u64) -> Option<f64> {
     let (rows, cols) = entries.shape();
     if svd.s.is_empty() || entries.len() == rows * cols {
-        return 0.0;
+        return None;
     }
     let even = Factored::new(svd.u.as_ref(), svd.v.as_ref());
     let mut blocks = LocalBlocks::new(Cow::Owned(entries.map(|i, j, _| even.at(i, j))));
@@ -78,13 +82,16 @@ fn freedom(entries: &Entries, svd: &Svd, seed: u64) -> f64 {
     let pushed =
         Panel::from_fn(cols, even.width(), |j, a| even.v.row(j)[a] + push(j) * normal(&mut rng));
     let mut refit = Projection::new(&mut blocks, pushed, 0.0, vec![0.0; even.width()]);
-    let enough = 1e-10 * refit.objective();
+    let (enough, mut kept) = (1e-10 * refit.objective(), 1.0);
     for _ in 0..MOST_STEPS {
-        if refit.objective() <= enough || !refit.step(&mut blocks) {
+        let moved = refit.objective() > enough && refit.step(&mut blocks);
+        let x = Factored { u: blocks.u().clone(), v: refit.v().clone() };
+        kept = x.distance(&even) / (PUSH * even.norm());
+        if kept <= LOOSE || !moved {
             break;
         }
     }
-    Factored { u: blocks.u().clone(), v: refit.v().clone() }.distance(&even) / (PUSH * even.norm())
+    (kept > LOOSE).then_some(kept)
 }
 
 /// Normal errors of a relative size `error`, or of the data's own size in an unknown line.

@@ -10,6 +10,7 @@ mod budget;
 mod exact;
 mod posterior;
 mod probe;
+mod search;
 mod trial;
 mod units;
 

@@ -1,22 +1,27 @@
 //! A least-squares fit that grows until it is exact, or until more components stop paying.
 
-use lr_core::{Entries, Factored, Limits, Solver, Status, Step};
-use lr_linalg::{Panel, vector};
-use lr_nonconvex::RankGrowth;
+use std::ops::RangeInclusive;
+
+use lr_core::{Axis, Entries, Factored, has_run_away};
+use lr_linalg::Panel;
+use lr_nonconvex::is_well_sampled;
 
 use super::budget::Budget;
+use super::exact::freedom;
+use super::search::{EXACT, Hunt, Survey, size};
 use super::units::{Units, without_offsets};
 use crate::pattern::Pattern;
 use crate::prepare::Preparation;
 use crate::{Center, Error, Settings};
 
-/// A relative misfit this small is exact.
-const EXACT: f64 = 3e-8;
 /// An exact fit proves something only if cells outnumber unknowns by this factor.
 const SPARE: f64 = 1.02;
-/// Stages in a row that may fail to predict better.
-const PATIENCE: usize = 3;
-const MOST_STEPS: usize = 600;
+/// Row and column offsets take up to this many components.
+const OFFSETS: usize = 2;
+/// Least squares seldom misses an exact fit of a table that is fuller than this.
+const SPARSE: f64 = 0.5;
+/// Multiply-adds for each hunt, unless the survey took more: a fraction of a second.
+const HUNT_WORK: f64 = 5e8;
 /// A fit with a smaller error is a better start for a sampler than a random one.
 const NEARLY_EXACT: f64 = 0.01;
 
@@ -24,60 +29,19 @@ const NEARLY_EXACT: f64 = 0.01;
 pub(super) struct Probe {
     /// Scales the columns, which keeps the rank.
     pub preparation: Preparation,
-    pub entries: Entries,
+    entries: Entries,
     pub x: Factored,
     /// Its relative error on new cells, by generalised cross-validation.
     pub error: f64,
-    pub is_exact: bool,
+    is_exact: bool,
+    /// The [`freedom`] of an exact fit that the cells do not determine.
+    pub freedom: Option<f64>,
+    /// The caller's bound on the rank.
+    pub given: Option<usize>,
 }
 
-struct Search<'a> {
-    solver: RankGrowth<'a>,
-    pattern: &'a Pattern,
-    cells: f64,
-    size: f64,
-    steps: usize,
-    best: (Factored, f64),
-    failures: usize,
-}
-
-impl Search<'_> {
-    fn relative_misfit(&self) -> f64 {
-        self.solver.misfit().sqrt() / self.size
-    }
-
-    /// Golub, Heath and Wahba (1979): the misfit over the share of cells not spent on unknowns.
-    fn error(&self, misfit: f64, rank: usize) -> f64 {
-        misfit * self.cells / (self.cells - self.pattern.unknowns(rank) as f64).max(0.5)
-    }
-}
-
-impl Solver for Search<'_> {
-    fn limits(&self) -> Limits {
-        Limits { tolerance: 1e-11, max_iterations: 2 * MOST_STEPS }
-    }
-
-    fn step(&mut self, tolerance: f64) -> Result<Step, lr_core::Error> {
-        let lambda = self.solver.lambda();
-        let mut step = self.solver.step(tolerance)?;
-        self.steps += 1;
-        let mut over = step.end.is_some() || self.steps >= MOST_STEPS;
-        if over || self.solver.lambda() != lambda {
-            let error = self.error(self.relative_misfit(), step.rank);
-            self.failures = if error < 0.95 * self.best.1 { 0 } else { self.failures + 1 };
-            let sound = step.end != Some(Status::Diverged);
-            if sound && (error < self.best.1 || self.relative_misfit() <= EXACT) {
-                self.best = (self.solver.estimate(), error);
-            }
-            // Far past the best rank, steps cost ever more and can only fit noise.
-            let overgrown = self.failures > 0 && step.rank > 2 * self.best.0.width() + 16;
-            over |= (self.failures >= PATIENCE || overgrown) && self.relative_misfit() > EXACT;
-        }
-        (step.optimality, step.end) = (None, over.then_some(Status::Converged));
-        Ok(step)
-    }
-}
-
+/// Surveys the ranks. Where thin or banded cells may have hidden an exact fit from the survey,
+/// hunts for one at the likeliest ranks.
 pub(super) fn probe(
     data: &Entries,
     pattern: &Pattern,
@@ -86,33 +50,89 @@ pub(super) fn probe(
 ) -> Result<Probe, Error> {
     let preparation = Preparation::new(data, Center::None, true);
     let entries = preparation.apply(data).into_owned();
+    let (x, given, seed) = (Factored::zero(data.shape()), settings.rank, settings.seed);
+    let mut probe =
+        Probe { preparation, entries, x, error: 1.0, is_exact: false, freedom: None, given };
+    if data.values().iter().all(|&value| value == data.values()[0]) {
+        // Scaled, every cell is the same 1, −1 or 0, and no pattern makes another fill likelier.
+        let (rows, cols) = data.shape();
+        let level = probe.entries.values()[0];
+        let side = |lines, value| Panel::from_fn(lines, usize::from(level != 0.0), |_, _| value);
+        probe.x = Factored { u: side(rows, level), v: side(cols, 1.0) };
+        (probe.error, probe.is_exact) = (0.0, true);
+        return Ok(probe);
+    }
+    let Some(cap) = highest_rank(data, pattern, given) else { return Ok(probe) };
+    let mut survey = Survey::new(&probe.entries, pattern, cap, seed)?;
+    budget.run(&mut survey)?;
+    let Survey { best, work, .. } = survey;
+    probe.consider(&best, pattern, seed)?;
+    let worth_a_hunt = |&rank: &usize| {
+        let could_answer = (1..=cap).contains(&rank) && !pattern.has_thin_line(rank);
+        could_answer && data.density() < SPARSE && !is_well_sampled(data, rank)
+    };
+    let ranks = probe.likely_ranks().filter(worth_a_hunt);
+    let mut hunts = ranks.flat_map(|rank| [(rank, false), (rank, true)]);
+    while !(budget.is_spent() || (probe.is_exact && probe.freedom.is_none())) {
+        let Some((rank, scaled)) = hunts.next() else { break };
+        // Scaling evens out units, but it also makes a weak component of a steep spectrum uneven.
+        let units = Preparation::new(data, Center::None, scaled);
+        let entries = units.apply(data);
+        let mut hunt = Hunt::new(&entries, rank, work.max(HUNT_WORK), seed)?;
+        budget.run(&mut hunt)?;
+        let Factored { u, v } = hunt.solver.estimate();
+        let ratio =
+            |j: usize| units.unit * units.column_scales[j] / probe.preparation.column_scales[j];
+        let is_known = |j: usize| pattern.counts(Axis::Columns)[j] > 0;
+        let v = Panel::from_fn(v.nrows(), v.ncols(), |j, a| {
+            if is_known(j) { v.row(j)[a] * ratio(j) } else { 0.0 }
+        });
+        probe.consider(&Factored { u, v }, pattern, seed)?;
+    }
+    Ok(probe)
+}
+
+/// The highest rank at which an exact fit would mean something.
+fn highest_rank(data: &Entries, pattern: &Pattern, given: Option<usize>) -> Option<usize> {
     let (short, cells) = (data.shape().0.min(data.shape().1), data.len() as f64);
     let supported = |&rank: &usize| {
         let unknowns = pattern.unknowns(rank) as f64;
-        unknowns * SPARE < cells
-            || (unknowns <= cells && settings.rank.is_some_and(|given| rank <= given))
+        unknowns * SPARE < cells || (unknowns <= cells && given.is_some_and(|given| rank <= given))
     };
-    // Two more components can stand for the offsets.
-    let most = settings.rank.map_or(short, |rank| short.min(rank + 2));
-    let cap = (1..=most).take_while(supported).last();
-    let size = vector::norm(entries.problem().data).max(f64::MIN_POSITIVE);
-    let (mut x, mut error) = (Factored::zero(data.shape()), 1.0);
-    if cap.is_some() {
-        let solver = RankGrowth::new(&entries, cap, 0.0, settings.seed)?;
-        let mut search =
-            Search { solver, pattern, cells, size, steps: 0, best: (x, f64::MAX), failures: 0 };
-        budget.run(&mut search)?;
-        (x, error) = search.best;
-    }
-    // Components that are left over from the search do not count.
-    let svd = x.svd()?;
-    let rank = svd.s.iter().take_while(|&&value| value > 1e-9 * svd.s[0]).count();
-    let x = Factored::from_svd(&svd.truncated(rank));
-    let is_exact = (2.0 * entries.problem().value(&x)).sqrt() <= EXACT * size;
-    Ok(Probe { preparation, entries, x, error, is_exact })
+    (1..=given.map_or(short, |rank| short.min(rank + OFFSETS))).take_while(supported).last()
 }
 
 impl Probe {
+    /// Takes `x` if it is the first fit, or if it is exact and settles more than the last.
+    fn consider(&mut self, x: &Factored, pattern: &Pattern, seed: u64) -> Result<(), Error> {
+        let misfit = (2.0 * self.entries.problem().value(x)).sqrt() / size(&self.entries);
+        let is_exact = misfit <= EXACT && !has_run_away(&self.entries, x);
+        if !is_exact && (self.x.width() > 0 || !misfit.is_finite()) {
+            return Ok(());
+        }
+        // Components that are left over from the search do not count.
+        let svd = x.svd()?;
+        let rank = svd.s.iter().take_while(|&&value| value > 1e-9 * svd.s[0]).count();
+        let svd = svd.truncated(rank);
+        let could_answer = is_exact && !pattern.has_thin_line(rank);
+        let freedom = could_answer.then(|| freedom(&self.entries, &svd, seed)).flatten();
+        if !self.is_exact || (could_answer && freedom.is_none()) {
+            (self.x, self.error) = (Factored::from_svd(&svd), misfit / pattern.spare_share(rank));
+            (self.is_exact, self.freedom) = (is_exact, freedom);
+        }
+        Ok(())
+    }
+
+    /// The caller's rank, with or without offsets; else those near the survey's, which tends to
+    /// spend a component or two on its own mistakes.
+    fn likely_ranks(&self) -> RangeInclusive<usize> {
+        let width = self.x.width();
+        match self.given {
+            Some(rank) => rank..=rank + OFFSETS,
+            None => width.saturating_sub(2)..=width + 1,
+        }
+    }
+
     /// Whether the fit is exact, gives every line enough cells, and keeps to the caller's rank.
     pub fn is_answer(&self, pattern: &Pattern, most: Option<usize>) -> Result<bool, Error> {
         let rank = self.x.width();

@@ -1,5 +1,6 @@
 //! Whole fits against dense references.
 
+mod automatic;
 mod convex;
 mod invariance;
 mod preparation;

@@ -1,0 +1,141 @@
+//! Least-squares runs that give up once an exact fit is no longer likely.
+
+use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step};
+use lr_linalg::{LANES, vector};
+use lr_nonconvex::{Multistart, RankGrowth};
+
+use crate::pattern::Pattern;
+
+/// A relative misfit this small is exact.
+pub(super) const EXACT: f64 = 3e-8;
+/// Runs end by themselves, as their work is bounded.
+const LIMITS: Limits = Limits { tolerance: 1e-10, max_iterations: usize::MAX };
+/// An error that falls to this share of its last mark is progress.
+const GAIN: f64 = 0.95;
+/// A survey may go without progress for this many times the work that its progress took.
+const PATIENCE: f64 = 3.0;
+/// It may also do so for this many steps, as the next component can be a stage or two away.
+const STAGE_STEPS: f64 = 20.0;
+/// Even a fit that has grown past its best rank gets this many multiply-adds to come back.
+const CHEAP: f64 = 5e7;
+/// A dense Cholesky factor of order `n` takes as long as `n³` over this many sparse multiply-adds.
+const DENSE_SPEED: f64 = 100.0;
+/// What a step costs however small the table, in multiply-adds.
+const OVERHEAD: f64 = 1e5;
+
+/// Multiply-adds in one step: a Gram matrix per cell and a Cholesky factor per line, in whole lanes.
+fn step_work(entries: &Entries, rank: usize) -> f64 {
+    let (size, (rows, cols)) = (rank.max(LANES) as f64, entries.shape());
+    OVERHEAD + size * size * (entries.len() as f64 + (rows + cols) as f64 * size / 3.0)
+}
+
+/// The norm of the data, by which misfits are divided.
+pub(super) fn size(entries: &Entries) -> f64 {
+    vector::norm(entries.problem().data).max(f64::MIN_POSITIVE)
+}
+
+/// A step as the trace shows it: the distance from optimality is that from an exact fit.
+fn reported(step: Step, misfit: f64, over: bool) -> Step {
+    let sound = step.objective.is_finite() && misfit.is_finite();
+    Step {
+        objective: if sound { step.objective } else { f64::MAX },
+        optimality: sound.then_some(misfit),
+        rank: step.rank,
+        end: (over || !sound).then_some(Status::Converged),
+    }
+}
+
+/// Grows a fit while that pays, and keeps the one that should predict best.
+pub(super) struct Survey<'a> {
+    solver: RankGrowth<'a>,
+    entries: &'a Entries,
+    pattern: &'a Pattern,
+    size: f64,
+    pub best: Factored,
+    score: f64,
+    pub work: f64,
+    /// The error at the last progress, and the work until then.
+    mark: (f64, f64),
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(
+        entries: &'a Entries,
+        pattern: &'a Pattern,
+        cap: usize,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            solver: RankGrowth::new(entries, Some(cap), 0.0, seed)?,
+            entries,
+            pattern,
+            size: size(entries),
+            best: Factored::zero(entries.shape()),
+            score: f64::MAX,
+            work: 0.0,
+            mark: (f64::MAX, 0.0),
+        })
+    }
+}
+
+impl Solver for Survey<'_> {
+    fn limits(&self) -> Limits {
+        LIMITS
+    }
+
+    fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
+        let step = self.solver.step(tolerance)?;
+        self.work += step_work(self.entries, step.rank);
+        let (misfit, spare) =
+            (self.solver.misfit().sqrt() / self.size, self.pattern.spare_share(step.rank));
+        let error = misfit / spare;
+        // Components pick the strongest noise, so each uses up more cells than it has unknowns.
+        let score = if misfit <= EXACT { misfit } else { error / spare };
+        if score < self.score {
+            (self.best, self.score) = (self.solver.estimate(), score);
+        }
+        if error < GAIN * self.mark.0 {
+            self.mark = (error, self.work);
+        }
+        let (idle, width) = (self.work - self.mark.1, self.best.width());
+        let overgrown = error > self.mark.0 && 2 * step.rank > 3 * width;
+        let patient = (PATIENCE * self.mark.1).max(STAGE_STEPS * step_work(self.entries, width));
+        let earned = if overgrown { 0.0 } else { patient };
+        // Least squares can neither answer nor say more about the rank if most lines are thin.
+        let allowed = if self.pattern.is_mostly_thin(step.rank) { 0.0 } else { earned.max(CHEAP) };
+        Ok(reported(step, misfit, step.verdict(tolerance).is_some() || idle > allowed))
+    }
+}
+
+/// Looks for an exact fit of one rank, with a bound on its work.
+pub(super) struct Hunt<'a> {
+    pub solver: Multistart<'a>,
+    entries: &'a Entries,
+    size: f64,
+    work_left: f64,
+}
+
+impl<'a> Hunt<'a> {
+    pub fn new(entries: &'a Entries, rank: usize, work: f64, seed: u64) -> Result<Self, Error> {
+        let solver = Multistart::new(entries, rank, seed)?;
+        Ok(Self { solver, entries, size: size(entries), work_left: work })
+    }
+}
+
+impl Solver for Hunt<'_> {
+    fn limits(&self) -> Limits {
+        LIMITS
+    }
+
+    fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
+        let step = self.solver.step(tolerance)?;
+        self.work_left -= step_work(self.entries, step.rank);
+        if self.solver.attempts() > 1 {
+            // Later attempts may be of second order in the shorter side's unknowns.
+            let (rows, cols) = self.entries.shape();
+            self.work_left -= ((rows.min(cols) * step.rank) as f64).powi(3) / DENSE_SPEED;
+        }
+        let over = step.verdict(tolerance).is_some() || self.work_left <= 0.0;
+        Ok(reported(step, (2.0 * step.objective).sqrt() / self.size, over))
+    }
+}
