@@ -44,7 +44,7 @@ impl<'a> LocalBlocks<'a> {
 
     /// Blocks with the longer side as rows, since that is the side to eliminate, and whether that
     /// took a transposition.
-    pub(crate) fn tall(entries: &'a Entries) -> (Self, bool) {
+    pub fn tall(entries: &'a Entries) -> (Self, bool) {
         let transposed = entries.shape().0 < entries.shape().1;
         let tall =
             if transposed { Cow::Owned(entries.transposed()) } else { Cow::Borrowed(entries) };

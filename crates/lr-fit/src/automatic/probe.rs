@@ -8,7 +8,7 @@ use lr_nonconvex::is_well_sampled;
 
 use super::budget::Budget;
 use super::exact::freedom;
-use super::search::{EXACT, Hunt, Survey, size};
+use super::search::{EXACT, Hunt, NEARLY_EXACT, Polish, Survey, size};
 use super::units::{Units, without_offsets};
 use crate::pattern::Pattern;
 use crate::prepare::Preparation;
@@ -22,14 +22,11 @@ const OFFSETS: usize = 2;
 const SPARSE: f64 = 0.5;
 /// Multiply-adds for each hunt, unless the survey took more: a fraction of a second.
 const HUNT_WORK: f64 = 5e8;
-/// A fit with a smaller error is a better start for a sampler than a random one.
-const NEARLY_EXACT: f64 = 0.01;
 
 /// The best fit that the probe saw.
 pub(super) struct Probe {
     /// Scales the columns, which keeps the rank.
     pub preparation: Preparation,
-    entries: Entries,
     pub x: Factored,
     /// Its relative error on new cells, by generalised cross-validation.
     pub error: f64,
@@ -51,34 +48,45 @@ pub(super) fn probe(
     let preparation = Preparation::new(data, Center::None, true);
     let entries = preparation.apply(data).into_owned();
     let (x, given, seed) = (Factored::zero(data.shape()), settings.rank, settings.seed);
-    let mut probe =
-        Probe { preparation, entries, x, error: 1.0, is_exact: false, freedom: None, given };
+    let mut probe = Probe { preparation, x, error: 1.0, is_exact: false, freedom: None, given };
     if data.values().iter().all(|&value| value == data.values()[0]) {
         // Scaled, every cell is the same 1, −1 or 0, and no pattern makes another fill likelier.
         let (rows, cols) = data.shape();
-        let level = probe.entries.values()[0];
+        let level = entries.values()[0];
         let side = |lines, value| Panel::from_fn(lines, usize::from(level != 0.0), |_, _| value);
         probe.x = Factored { u: side(rows, level), v: side(cols, 1.0) };
         (probe.error, probe.is_exact) = (0.0, true);
         return Ok(probe);
     }
     let Some(cap) = highest_rank(data, pattern, given) else { return Ok(probe) };
-    let mut survey = Survey::new(&probe.entries, pattern, cap, seed)?;
+    let mut survey = Survey::new(&entries, pattern, cap, seed)?;
     budget.run(&mut survey)?;
+    if survey.is_paused {
+        let mut polish = Polish::new(&entries, &survey.best);
+        budget.run(&mut polish)?;
+        probe.consider(&entries, &polish.estimate(), pattern, seed)?;
+        if probe.is_settled(pattern)? {
+            return Ok(probe);
+        }
+        probe.x = Factored::zero(data.shape());
+        (probe.is_exact, probe.freedom) = (false, None);
+        budget.run(&mut survey)?;
+    }
     let Survey { best, work, .. } = survey;
-    probe.consider(&best, pattern, seed)?;
+    probe.consider(&entries, &best, pattern, seed)?;
     let worth_a_hunt = |&rank: &usize| {
         let could_answer = (1..=cap).contains(&rank) && !pattern.has_thin_line(rank);
         could_answer && data.density() < SPARSE && !is_well_sampled(data, rank)
     };
     let ranks = probe.likely_ranks().filter(worth_a_hunt);
-    let mut hunts = ranks.flat_map(|rank| [(rank, false), (rank, true)]);
-    while !(budget.is_spent() || (probe.is_exact && probe.freedom.is_none())) {
-        let Some((rank, scaled)) = hunts.next() else { break };
+    for (rank, scaled) in ranks.flat_map(|rank| [(rank, false), (rank, true)]) {
+        if budget.is_spent() || probe.is_settled(pattern)? {
+            break;
+        }
         // Scaling evens out units, but it also makes a weak component of a steep spectrum uneven.
         let units = Preparation::new(data, Center::None, scaled);
-        let entries = units.apply(data);
-        let mut hunt = Hunt::new(&entries, rank, work.max(HUNT_WORK), seed)?;
+        let hunted = units.apply(data);
+        let mut hunt = Hunt::new(&hunted, rank, work.max(HUNT_WORK), seed)?;
         budget.run(&mut hunt)?;
         let Factored { u, v } = hunt.solver.estimate();
         let ratio =
@@ -87,7 +95,7 @@ pub(super) fn probe(
         let v = Panel::from_fn(v.nrows(), v.ncols(), |j, a| {
             if is_known(j) { v.row(j)[a] * ratio(j) } else { 0.0 }
         });
-        probe.consider(&Factored { u, v }, pattern, seed)?;
+        probe.consider(&entries, &Factored { u, v }, pattern, seed)?;
     }
     Ok(probe)
 }
@@ -104,9 +112,15 @@ fn highest_rank(data: &Entries, pattern: &Pattern, given: Option<usize>) -> Opti
 
 impl Probe {
     /// Takes `x` if it is the first fit, or if it is exact and settles more than the last.
-    fn consider(&mut self, x: &Factored, pattern: &Pattern, seed: u64) -> Result<(), Error> {
-        let misfit = (2.0 * self.entries.problem().value(x)).sqrt() / size(&self.entries);
-        let is_exact = misfit <= EXACT && !has_run_away(&self.entries, x);
+    fn consider(
+        &mut self,
+        entries: &Entries,
+        x: &Factored,
+        pattern: &Pattern,
+        seed: u64,
+    ) -> Result<(), Error> {
+        let misfit = (2.0 * entries.problem().value(x)).sqrt() / size(entries);
+        let is_exact = misfit <= EXACT && !has_run_away(entries, x);
         if !is_exact && (self.x.width() > 0 || !misfit.is_finite()) {
             return Ok(());
         }
@@ -115,12 +129,17 @@ impl Probe {
         let rank = svd.s.iter().take_while(|&&value| value > 1e-9 * svd.s[0]).count();
         let svd = svd.truncated(rank);
         let could_answer = is_exact && !pattern.has_thin_line(rank);
-        let freedom = could_answer.then(|| freedom(&self.entries, &svd, seed)).flatten();
+        let freedom = could_answer.then(|| freedom(entries, &svd, seed)).flatten();
         if !self.is_exact || (could_answer && freedom.is_none()) {
             (self.x, self.error) = (Factored::from_svd(&svd), misfit / pattern.spare_share(rank));
             (self.is_exact, self.freedom) = (is_exact, freedom);
         }
         Ok(())
+    }
+
+    /// Whether the fit is an answer that no further search could better.
+    fn is_settled(&self, pattern: &Pattern) -> Result<bool, Error> {
+        Ok(self.freedom.is_none() && self.is_answer(pattern, self.given)?)
     }
 
     /// The caller's rank, with or without offsets; else those near the survey's, which tends to

@@ -2,12 +2,14 @@
 
 use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step};
 use lr_linalg::{LANES, vector};
-use lr_nonconvex::{Multistart, RankGrowth};
+use lr_nonconvex::{LocalBlocks, Multistart, Projection, RankGrowth};
 
 use crate::pattern::Pattern;
 
 /// A relative misfit this small is exact.
 pub(super) const EXACT: f64 = 3e-8;
+/// A fit with a smaller relative error may have all its components.
+pub(super) const NEARLY_EXACT: f64 = 0.01;
 /// Runs end by themselves, as their work is bounded.
 const LIMITS: Limits = Limits { tolerance: 1e-10, max_iterations: usize::MAX };
 /// An error that falls to this share of its last mark is progress.
@@ -18,6 +20,10 @@ const PATIENCE: f64 = 3.0;
 const STAGE_STEPS: f64 = 20.0;
 /// Even a fit that has grown past its best rank gets this many multiply-adds to come back.
 const CHEAP: f64 = 5e7;
+/// Too few multiply-adds to be worth saving.
+const TRIFLING: f64 = 5e6;
+/// Polishing goes on while every so many steps halve the misfit.
+const HALVING_STEPS: usize = 4;
 /// A dense Cholesky factor of order `n` takes as long as `n³` over this many sparse multiply-adds.
 const DENSE_SPEED: f64 = 100.0;
 /// What a step costs however small the table, in multiply-adds.
@@ -56,6 +62,8 @@ pub(super) struct Survey<'a> {
     pub work: f64,
     /// The error at the last progress, and the work until then.
     mark: (f64, f64),
+    /// Whether the last run stopped only because the fit had just become nearly exact.
+    pub is_paused: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -74,6 +82,7 @@ impl<'a> Survey<'a> {
             score: f64::MAX,
             work: 0.0,
             mark: (f64::MAX, 0.0),
+            is_paused: false,
         })
     }
 }
@@ -94,6 +103,7 @@ impl Solver for Survey<'_> {
         if score < self.score {
             (self.best, self.score) = (self.solver.estimate(), score);
         }
+        let was_rough = self.mark.0 > NEARLY_EXACT;
         if error < GAIN * self.mark.0 {
             self.mark = (error, self.work);
         }
@@ -102,8 +112,50 @@ impl Solver for Survey<'_> {
         let patient = (PATIENCE * self.mark.1).max(STAGE_STEPS * step_work(self.entries, width));
         let earned = if overgrown { 0.0 } else { patient };
         // Least squares can neither answer nor say more about the rank if most lines are thin.
-        let allowed = if self.pattern.is_mostly_thin(step.rank) { 0.0 } else { earned.max(CHEAP) };
-        Ok(reported(step, misfit, step.verdict(tolerance).is_some() || idle > allowed))
+        let allowed =
+            if self.pattern.is_mostly_thin(step.rank) { TRIFLING } else { earned.max(CHEAP) };
+        let over = step.verdict(tolerance).is_some() || idle > allowed || misfit <= tolerance;
+        self.is_paused = !over && was_rough && self.mark.0 <= NEARLY_EXACT;
+        Ok(reported(step, misfit, over || self.is_paused))
+    }
+}
+
+/// Plain least squares from a nearly exact fit, which saves the survey's remaining stages.
+pub(super) struct Polish<'a> {
+    blocks: LocalBlocks<'a>,
+    transposed: bool,
+    solver: Projection,
+    size: f64,
+    misfits: Vec<f64>,
+}
+
+impl<'a> Polish<'a> {
+    pub fn new(entries: &'a Entries, start: &Factored) -> Self {
+        let (mut blocks, transposed) = LocalBlocks::tall(entries);
+        let v = if transposed { &start.u } else { &start.v };
+        let solver = Projection::new(&mut blocks, v.clone(), 0.0, vec![0.0; start.width()]);
+        Self { blocks, transposed, solver, size: size(entries), misfits: Vec::new() }
+    }
+
+    pub fn estimate(&self) -> Factored {
+        let tall = Factored { u: self.blocks.u().clone(), v: self.solver.v().clone() };
+        if self.transposed { tall.transposed() } else { tall }
+    }
+}
+
+impl Solver for Polish<'_> {
+    fn limits(&self) -> Limits {
+        LIMITS
+    }
+
+    fn step(&mut self, _tolerance: f64) -> Result<Step, Error> {
+        let stuck = !self.solver.step(&mut self.blocks);
+        let (objective, rank) = (self.solver.objective(), self.solver.v().ncols());
+        let misfit = (2.0 * objective).sqrt() / self.size;
+        self.misfits.push(misfit);
+        let slow =
+            self.misfits.iter().nth_back(HALVING_STEPS).is_some_and(|&old| old < 2.0 * misfit);
+        Ok(reported(Step { objective, optimality: None, rank, end: None }, misfit, stuck || slow))
     }
 }
 

@@ -88,7 +88,8 @@ impl Units {
             unit: 1.0,
             centers_rows: false,
         };
-        let entries = preparation.apply(linked).into_owned();
+        // A chain magnifies the last bits, which depend on the unit. Single precision drops them.
+        let entries = preparation.apply(linked).map(|_, _, cell| f64::from(cell as f32));
         (Self { links, preparation, per_column }, entries)
     }
 

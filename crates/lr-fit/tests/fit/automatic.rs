@@ -85,7 +85,8 @@ fn the_fill_of_noisy_data_scales_with_it() {
     let plain = estimate(&data, &at_most(None));
     for factor in [1e-150, 3.0, 1e150] {
         let scaled = estimate(&(&data * factor), &at_most(None));
-        assert!((scaled / factor - &plain).norm_max() < 1e-6 * plain.norm_max(), "{factor:e}");
+        let change = (scaled / factor - &plain).norm_max() / plain.norm_max();
+        assert!(change < 1e-9, "times {factor:e}: {change:e}");
     }
 }
 
