@@ -61,7 +61,7 @@ fn chain(summary: &Summary) -> Panel {
     levels.reverse();
     let (level, last) = (mean(&levels), levels.len() as f64);
     Panel {
-        title: "Convergence: no trend once settled",
+        title: "Convergence of the samples",
         axes: [("sample", Scale::Count), ("noise level", Scale::linear(levels.iter().copied()))],
         points: (1..).zip(levels).map(|(k, level)| [f64::from(k), level]).collect(),
         joined: true,
