@@ -4,6 +4,7 @@
 //!   or grows the rank until the fit is provably the minimiser of `f(X) + λ‖X‖*`.
 //! - [`Multistart`] is the default for a given rank with no penalty. Where [`RankGrowth`] leaves
 //!   doubt, it turns to [`Wiberg`], a second-order method for banded and barely sampled patterns.
+//! - [`Sampler`] draws from the posterior of a factorisation whose penalties and noise are learned.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
 //!   [`random_start`] or a [`spectral_start`].
 //! - [`procrustes_distance`] compares factors up to rotation.

@@ -25,8 +25,10 @@ use self::units::Units;
 use crate::pattern::Pattern;
 use crate::{Center, Error, Fit, Settings, Table};
 
-/// Multiply-adds that the final run may spend, within the bounds on its number of samples.
-const SAMPLING_WORK: f64 = 2e10;
+/// The error of an average of `n` samples falls as `1/n`, and its cost grows as `n·work`. A weighted
+/// sum of the two is least where `n` is a constant over `√work`.
+const SAMPLING_EFFORT: f64 = 7e5;
+const SPARE_COMPONENTS: usize = 16;
 const SAMPLES: std::ops::RangeInclusive<usize> = 40..=400;
 
 pub(crate) fn fit(
@@ -41,7 +43,7 @@ pub(crate) fn fit(
         return exact::fit(table, pattern, &probe, settings.seed, budget);
     }
     let rank = width(table.entries, probe.x.width(), settings.rank);
-    let samples = (SAMPLING_WORK / sweep_work(table.entries, rank)) as usize;
+    let samples = (SAMPLING_EFFORT / sweep_work(table.entries, rank).sqrt()) as usize;
     let samples = samples.clamp(*SAMPLES.start(), *SAMPLES.end());
 
     let per_column = settings.scale || settings.center == Center::Columns;
@@ -60,7 +62,7 @@ pub(crate) fn fit(
             settings.seed,
             &mut budget,
         )?;
-        if best.as_ref().is_none_or(|best| trial.score < best.3.score) {
+        if best.as_ref().is_none_or(|best| trial.beats(&best.3, table.entries)) {
             best = Some((units, entries, sampler, trial));
         }
         if budget.is_spent() {
@@ -86,7 +88,7 @@ pub(crate) fn fit(
 /// help an average, and filling whole SIMD lanes with the two offsets.
 fn width(entries: &Entries, supported: usize, most: Option<usize>) -> usize {
     let (rows, cols) = entries.shape();
-    let lanes = (supported + supported / 2 + 2 * LANES).next_multiple_of(LANES);
+    let lanes = (supported + supported / 2 + SPARE_COMPONENTS).next_multiple_of(LANES);
     (lanes - 2).min(rows.min(cols)).min(most.unwrap_or(usize::MAX))
 }
 

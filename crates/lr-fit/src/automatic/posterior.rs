@@ -74,14 +74,18 @@ impl Sampled<'_> {
         summary.estimated_rmse = self.estimated_rmse(pattern, rows);
         summary.held_out =
             self.trial.cells.iter().take(SHOWN).map(|cell| (cell.value, cell.estimate)).collect();
-        summary.warnings.extend(self.warning());
+        if (1..TELLING).contains(&self.trial.cells.len()) {
+            let warning =
+                "so few cells are known that the fills and their estimated error are rough";
+            summary.warnings.push(warning.into());
+        }
         if pattern.unknowns(most.unwrap_or(1)) >= table.entries.len() {
             summary.warnings.extend(pattern.rank_warnings(table, most.unwrap_or(1)));
         }
 
         let row_model = self.row_model(&x)?;
         let (fallback, links) = (self.fallback(&extended, table.entries), units.links.clone());
-        let surprises: Vec<f64> = self.trial.cells.iter().map(|cell| cell.surprise).collect();
+        let surprises = self.trial.surprises(&self.posterior.variance);
         let mut scales = units.preparation.column_scales.clone();
         scales.push(self.unseen_spread(table.entries));
         let uncertainty = (!surprises.is_empty())
@@ -106,16 +110,6 @@ impl Sampled<'_> {
             counts.iter().map(|&count| (rows - count) as f64 / count.max(1) as f64).collect();
         let by_holes = self.units.per_column.then(|| self.trial.rmse(&holes)).flatten();
         by_holes.or_else(|| self.trial.rmse(&vec![1.0; counts.len()]))
-    }
-
-    fn warning(&self) -> Option<String> {
-        match self.trial.cells.len() {
-            0 => None,
-            1..TELLING => Some(
-                "so few cells are known that the fills and their estimated error are rough".into(),
-            ),
-            _ => None,
-        }
     }
 
     fn fallback(&self, extended: &Factored, data: &Entries) -> Fallback {

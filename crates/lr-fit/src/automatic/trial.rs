@@ -1,32 +1,42 @@
 //! Cross-validation within one Markov chain, which doubles as its burn-in.
 
-use lr_core::{Axis, Entries};
+use lr_core::{Axis, Entries, Factored};
 use lr_linalg::{sample_indices, stream, vector};
 use lr_nonconvex::Sampler;
 
 use super::budget::Budget;
-use super::units::{Units, moments};
+use super::units::{Units, median, moments};
 use crate::Error;
 
 /// Each fold hides one cell in this many, so that its fit is nearly as good as the final one.
 const FOLDS: usize = 20;
 /// Folds are added until this many cells have been held out.
-const ENOUGH_CELLS: usize = 4000;
+const ENOUGH_CELLS: usize = 3000;
 const MOST_CELLS: usize = 50_000;
+/// A fold averages a quarter as many samples as the final run, within these bounds.
+const FOLD_SAMPLES: (usize, usize) = (10, 20);
+/// Standard errors by which one trial must lead another.
+const CLEARLY: f64 = 1.5;
 
 /// A known cell, and what a fit that did not see it made of it.
 pub(super) struct HeldCell {
     pub column: usize,
     pub value: f64,
     pub estimate: f64,
-    /// The error on the standardised scale, in units of the spread that the fit claimed.
-    pub surprise: f64,
+    /// The error on the standardised scale, in units of the spread that its fold claimed.
+    surprise: f64,
+    typical_spread: f64,
 }
 
 pub(super) struct Trial {
     pub cells: Vec<HeldCell>,
-    /// The held-out error over that of the column means, with the columns standardised.
-    pub score: f64,
+}
+
+/// The median spread along a diagonal that wraps around.
+fn typical_spread(variance: &Factored) -> f64 {
+    let (rows, cols) = (variance.shape().0 - 1, variance.shape().1 - 1);
+    let variances = (0..rows.max(cols)).map(|k| variance.at(k % rows, k % cols));
+    median(variances.collect()).map_or(1.0, f64::sqrt)
 }
 
 impl Trial {
@@ -47,7 +57,7 @@ impl Trial {
         for (fold, places) in places.chunks(size).enumerate() {
             let held: Vec<(usize, usize)> =
                 places.iter().map(|&place| rows.locate(place)).collect();
-            let length = (samples / 4).clamp(10, 20);
+            let length = (samples / 4).clamp(FOLD_SAMPLES.0, FOLD_SAMPLES.1);
             let burn_in = if fold == 0 { 2 * length } else { length / 2 };
             let mut sampling = sampler.sampling(burn_in, length, &held);
             budget.run(&mut sampling)?;
@@ -55,28 +65,40 @@ impl Trial {
                 break;
             }
             let posterior = sampling.posterior();
+            let typical_spread = typical_spread(&posterior.variance);
             for ((&place, (i, j)), estimate) in places.iter().zip(held).zip(posterior.held) {
-                let surprise =
-                    (entries.values()[place] - estimate).abs() / posterior.variance.at(i, j).sqrt();
+                let spread = posterior.variance.at(i, j).sqrt();
+                let surprise = (entries.values()[place] - estimate).abs() / spread;
                 cells.push(HeldCell {
                     column: j,
                     value: data.values()[place],
                     estimate: units.restore(j, estimate),
                     surprise,
+                    typical_spread,
                 });
             }
         }
-        let (means, spreads) = moments(data);
-        let norm = |guess: &dyn Fn(&HeldCell) -> f64| {
-            let varied = cells.iter().filter(|cell| spreads[cell.column] > 0.0);
-            vector::rms(
-                &varied
-                    .map(|cell| (guess(cell) - cell.value) / spreads[cell.column])
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let score = norm(&|cell| cell.estimate) / norm(&|cell| means[cell.column]);
-        Ok(Self { cells, score })
+        Ok(Self { cells })
+    }
+
+    /// The errors in units of the spreads that `variance` claims. The final run claims less than
+    /// the folds did, partly because it knows more and partly because the chain has drifted, so
+    /// half of that gain is taken on trust.
+    pub fn surprises(&self, variance: &Factored) -> Vec<f64> {
+        let typical = typical_spread(variance);
+        let surprise = |cell: &HeldCell| cell.surprise * (cell.typical_spread / typical).sqrt();
+        self.cells.iter().map(surprise).collect()
+    }
+
+    /// Whether this trial's errors are clearly smaller than the `other`'s on the same cells, with
+    /// the columns standardised: a paired t-test.
+    pub fn beats(&self, other: &Self, data: &Entries) -> bool {
+        let (_, spreads) = moments(data);
+        let loss = |cell: &HeldCell| ((cell.estimate - cell.value) / spreads[cell.column]).powi(2);
+        let pairs =
+            self.cells.iter().zip(&other.cells).filter(|(cell, _)| spreads[cell.column] > 0.0);
+        let gains: Vec<f64> = pairs.map(|(own, other)| loss(other) - loss(own)).collect();
+        gains.iter().sum::<f64>() > CLEARLY * vector::norm(&gains)
     }
 
     /// The root mean square error, where a cell of column `j` counts `weights[j]` times.

@@ -10,6 +10,8 @@ use crate::summary::counted;
 
 /// Columns whose centres or spreads differ by more than this factor cannot share a unit.
 const ALIKE: f64 = 2.0;
+/// In a wide table, one column in this many may be somewhat odd without having its own unit.
+const COLUMNS_PER_ODD_ONE: usize = 20;
 /// A column with fewer cells says too little about its own spread.
 const TELLING: usize = 8;
 /// A column whose skewness exceeds this may be better on a log scale.
@@ -29,7 +31,7 @@ pub(super) fn moments(entries: &Entries) -> (Vec<f64>, Vec<f64>) {
     (means, spreads)
 }
 
-fn median(mut values: Vec<f64>) -> Option<f64> {
+pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
     let middle = values.len() / 2;
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
@@ -124,14 +126,16 @@ fn has_mixed_units(entries: &Entries, counts: &[usize]) -> bool {
     ) else {
         return false;
     };
-    columns.iter().any(|&j| {
+    let is_odd = |j: usize, factor: f64| {
         // Few cells can look odd by chance, and most of all they can look too alike.
-        let margin = ALIKE * (1.0 + 8.0 / counts[j] as f64);
+        let margin = factor * (1.0 + 8.0 / counts[j] as f64);
         let too_even = counts[j] >= entries.shape().0 / 2 && spreads[j] * margin < spread;
         too_even
             || spreads[j] > margin * spread
             || (means[j] - centre).abs() > 2.0 * margin * spread
-    })
+    };
+    let odd = |factor: f64| columns.iter().filter(|&&j| is_odd(j, factor)).count();
+    odd(ALIKE) > columns.len() / COLUMNS_PER_ODD_ONE || odd(ALIKE * ALIKE) > 0
 }
 
 /// Logarithms for columns that are never negative and lean to the right; for all columns or none

@@ -6,61 +6,73 @@
 use lr_core::{Axis, Error, Mask, SparseMatrix};
 use lr_linalg::{LANES, Panel, SvdOptions, partial_svd};
 
+const MOST_FEATURES: usize = 2 * LANES;
 /// A side needs this many lines for each feature whose effect it learns.
 const LINES_PER_FEATURE: usize = 24;
+/// Cells were chosen, not lost by chance, if the lines' counts vary this many times as much as
+/// chance would have it.
+const CHOSEN: f64 = 10.0;
+/// The pattern is divided by this power of the counts, so that full lines do not drown the rest.
+const DAMPING: f64 = 0.25;
 
-/// Features of the rows and of the columns: a constant, the log of the number of cells, and
-/// leading singular vectors of the pattern. Each has one more row, for a line with no cell.
+/// Features of the rows and of the columns: a constant and, if the cells were chosen, the log of
+/// their number and leading singular vectors of the pattern. Each side has one more row, for a
+/// line with no cell.
 pub(super) fn features(mask: &Mask, seed: u64) -> Result<[Panel; 2], Error> {
-    let (rows, columns) = (mask.lines(Axis::Rows), mask.lines(Axis::Columns));
-    let count = |axis: Axis, line: usize| mask.lines(axis).cells(line).len() as f64;
-    let most = 2 * LANES;
-    let width = |lines: usize| (lines / LINES_PER_FEATURE).clamp(1, most);
-    let (long, short) = (rows.count().max(columns.count()), rows.count().min(columns.count()));
+    let counts = [Axis::Rows, Axis::Columns].map(|axis| {
+        let lines = mask.lines(axis);
+        (0..lines.count()).map(|line| lines.cells(line).len() as f64).collect::<Vec<_>>()
+    });
+    let [rows, columns] = &counts;
+    let width = |lines: usize| (lines / LINES_PER_FEATURE).clamp(1, MOST_FEATURES);
+    let (long, short) = (rows.len().max(columns.len()), rows.len().min(columns.len()));
     let vectors = width(long).saturating_sub(2).min(short / 2);
-    let svd = if vectors > 0 {
-        let scaled: Vec<f64> = mask
-            .iter()
-            .map(|(i, j)| (count(Axis::Rows, i) * count(Axis::Columns, j)).powf(-0.25))
-            .collect();
-        partial_svd(
-            &SparseMatrix::new(mask, scaled),
-            vectors,
-            &SvdOptions { tolerance: 0.01, start: None, seed },
-        )?
-    } else {
-        lr_linalg::Svd::empty(rows.count(), columns.count())
-    };
-    Ok([(Axis::Rows, &svd.u), (Axis::Columns, &svd.v)].map(|(axis, singular)| {
-        let lines = singular.nrows();
-        let mut features =
-            Panel::from_fn(lines + 1, width(lines).min(2 + vectors), |line, a| match a {
-                0 => 1.0,
-                _ if line == lines || count(axis, line) == 0.0 => 0.0,
-                1 => count(axis, line).ln_1p(),
-                _ => singular[(line, a - 2)] * count(axis, line).powf(-0.25),
-            });
-        standardize(&mut features, |line| count(axis, line) > 0.0);
+    if vectors == 0 || !is_uneven(rows, columns.len()) || !is_uneven(columns, rows.len()) {
+        return Ok(counts.map(|counts| Panel::from_fn(counts.len() + 1, 1, |_, _| 1.0)));
+    }
+    let [left, right] = [rows, columns]
+        .map(|counts| counts.iter().map(|count| count.powf(-DAMPING)).collect::<Vec<_>>());
+    let pattern =
+        SparseMatrix::new(mask, mask.iter().map(|(i, j)| left[i] * right[j]).collect::<Vec<_>>());
+    let svd = partial_svd(&pattern, vectors, &SvdOptions { tolerance: 0.01, start: None, seed })?;
+    Ok([(rows, left, svd.u), (columns, right, svd.v)].map(|(counts, damping, singular)| {
+        let occupied: Vec<usize> = (0..counts.len()).filter(|&line| counts[line] > 0.0).collect();
+        let mut features = Panel::zeros(counts.len() + 1, width(counts.len()).min(2 + vectors));
+        features.as_mut().col_mut(0).fill(1.0);
+        for a in 1..features.ncols() {
+            let raw = |&line: &usize| match a {
+                1 => counts[line].ln_1p(),
+                _ => singular[(line, a - 2)] * damping[line],
+            };
+            let scores = standardized(occupied.iter().map(raw).collect());
+            if a == 1 {
+                // An empty line is taken for a thinnest one, since nothing supports going further.
+                features.as_mut().col_mut(a).fill(scores.iter().copied().fold(0.0, f64::min));
+            }
+            occupied
+                .iter()
+                .zip(scores)
+                .for_each(|(&line, score)| features.row_mut(line)[a] = score);
+        }
         features
     }))
 }
 
-/// Gives every feature but the first mean 0 and variance 1 over the lines that have cells.
-fn standardize(features: &mut Panel, occupied: impl Fn(usize) -> bool) {
-    let lines: Vec<usize> = (0..features.nrows() - 1).filter(|&line| occupied(line)).collect();
-    for a in 1..features.ncols() {
-        let average = |value: &dyn Fn(f64) -> f64| {
-            lines.iter().map(|&line| value(features.row(line)[a])).sum::<f64>() / lines.len() as f64
-        };
-        let mean = average(&|x| x);
-        let spread = average(&|x| (x - mean).powi(2)).sqrt();
-        let factor = if spread > 1e-6 * mean.abs() { 1.0 / spread } else { 0.0 };
-        let column =
-            features.as_mut().col_mut(a).iter_mut().map(|x| *x = (*x - mean) * factor).count();
-        let least = lines.iter().map(|&line| features.row(line)[a]).fold(0.0, f64::min);
-        // An empty line is taken for a thinnest one, since nothing supports going further.
-        (0..column)
-            .filter(|&line| line + 1 == column || !occupied(line))
-            .for_each(|line| features.row_mut(line)[a] = if a == 1 { least } else { 0.0 });
-    }
+fn mean_and_variance(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64)
+}
+
+/// Whether the counts of lines of this length vary far more than binomial ones.
+fn is_uneven(counts: &[f64], length: usize) -> bool {
+    let (mean, variance) = mean_and_variance(counts);
+    variance > CHOSEN * mean * (1.0 - mean / length as f64)
+}
+
+/// The values with mean 0 and variance 1, or zeros if they are all alike.
+fn standardized(mut values: Vec<f64>) -> Vec<f64> {
+    let (mean, variance) = mean_and_variance(&values);
+    let factor = if variance > 1e-12 * mean * mean { variance.sqrt().recip() } else { 0.0 };
+    values.iter_mut().for_each(|value| *value = (*value - mean) * factor);
+    values
 }

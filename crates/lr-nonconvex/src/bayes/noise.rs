@@ -16,8 +16,8 @@ pub(super) struct Misfit {
 
 /// Draws each line's precision under a gamma prior that all lines share. The prior's shape follows
 /// how far the lines differ beyond chance, so that alike lines are pooled, and others are not.
-pub(super) fn draw(precisions: &mut [f64], misfits: &[Misfit], rng: &mut Rng) {
-    let (shape, centre) = prior(precisions, misfits);
+pub(super) fn draw(precisions: &mut [f64], misfits: &[Misfit], least_shape: f64, rng: &mut Rng) {
+    let (shape, centre) = prior(precisions, misfits, least_shape);
     let mut law = (f64::NAN, None);
     for (precision, misfit) in precisions.iter_mut().zip(misfits) {
         if law.0 != misfit.cells {
@@ -32,7 +32,7 @@ pub(super) fn draw(precisions: &mut [f64], misfits: &[Misfit], rng: &mut Rng) {
 pub(super) const FLOOR: f64 = LEAST_NOISE * LEAST_NOISE;
 
 /// The prior's shape, by the moments of the lines' log mean squares, and its mean.
-fn prior(precisions: &[f64], misfits: &[Misfit]) -> (f64, f64) {
+fn prior(precisions: &[f64], misfits: &[Misfit], least_shape: f64) -> (f64, f64) {
     let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
     let stride = misfits.len() / 2048 + 1;
     for misfit in misfits.iter().step_by(stride).filter(|misfit| misfit.cells >= 3.0) {
@@ -45,7 +45,7 @@ fn prior(precisions: &[f64], misfits: &[Misfit]) -> (f64, f64) {
             (total + weight, first + weight * level, second + weight * (level * level - chance));
     }
     let variance = if total > 0.0 { second / total - (first / total).powi(2) } else { 0.0 };
-    let shape = (0.5 + 1.0 / variance.max(0.005)).max(8.0);
+    let shape = (0.5 + 1.0 / variance.max(0.005)).max(least_shape);
     let weighted: f64 =
         precisions.iter().zip(misfits).map(|(precision, misfit)| precision * misfit.squares).sum();
     let cells: f64 = misfits.iter().map(|misfit| misfit.cells).sum();

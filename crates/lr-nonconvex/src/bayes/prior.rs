@@ -8,12 +8,14 @@ use rand_distr::ChiSquared;
 
 /// The precision that holds a coordinate at 1, so that the other side's offset counts as it is.
 const PINNED: f64 = 1e60;
+/// A feature is expected to explain one part in this many of a factor's variance.
+const FEATURE_RIDGE: f64 = 100.0;
 
 /// Line `i` has the prior `N(Bᵀfᵢ, Λ⁻¹)`, where `fᵢ` are its features. `(B, Λ)` has the conjugate
 /// normal-Wishart prior.
 pub(super) struct Prior {
     features: Panel,
-    /// `(FᵀF + I)^(−1/2)`
+    /// `(FᵀF + ridge)^(−1/2)`
     whitener: Mat<f64>,
     /// The coordinates other than the pinned one.
     free: Vec<usize>,
@@ -46,7 +48,7 @@ impl Prior {
             } else if a == 0 {
                 1.0
             } else {
-                10.0
+                FEATURE_RIDGE
             }
         });
         let whitener = root((product(seen.transpose(), seen) + ridge).as_ref(), -0.5)?;

@@ -11,6 +11,10 @@ use super::spread::Spread;
 
 /// Spreads change little from sweep to sweep, so only every so many are measured.
 const SWEEPS_PER_SPREAD: usize = 8;
+/// Components begin small, so that strong ones grow before weak ones can fit noise.
+const FIRST_SIZE: f64 = 0.15;
+/// The priors behave as if this many more lines had factors the size of the noise's square root.
+const SCATTER_FLOOR: f64 = 5.0;
 
 /// A Gibbs sampler for `M[i, j] = uᵢ·vⱼ + aᵢ + bⱼ + noise`, on data of about unit spread.
 ///
@@ -43,7 +47,7 @@ impl<'a> Sampler<'a> {
                 Panel::from_fn(given.nrows(), rank + 2, |line, a| match given.row(line).get(a) {
                     _ if a >= rank => f64::from(a == pinned),
                     Some(&value) => value,
-                    None => 0.3 * noise.sqrt() * normal(&mut rng),
+                    None => FIRST_SIZE * noise.sqrt() * normal(&mut rng),
                 });
             Side::new(axis, factor, features)
         };
@@ -89,7 +93,7 @@ impl<'a> Sampler<'a> {
 
     fn sweep(&mut self) -> Result<(), Error> {
         // The floor under the priors' scatter lets spare components shrink along with the noise.
-        let floor = 5.0 * self.noise;
+        let floor = SCATTER_FLOOR * self.noise;
         let [rows, columns] = &mut self.sides;
         rows.draw(self.entries, columns, floor, &mut self.weights, self.rng.random())?;
         columns.draw(self.entries, rows, floor, &mut self.weights, self.rng.random())?;

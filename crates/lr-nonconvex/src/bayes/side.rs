@@ -9,7 +9,10 @@ use super::prior::Prior;
 
 /// Each draw lands on the far side of its conditional mean, with this correlation to the last
 /// (Adler 1981). The posterior is unchanged, and averages settle sooner.
-pub(super) const OVERSHOOT: f64 = -0.5;
+pub(super) const OVERSHOOT: f64 = -0.7;
+/// The least shapes of the rows' and the columns' noise priors. A line that claims to be much more
+/// exact than the rest draws the factors to itself. Columns, being variables, may differ more.
+const LEAST_SHAPES: (f64, f64) = (12.0, 4.0);
 
 pub(super) struct Side {
     axis: Axis,
@@ -87,7 +90,7 @@ impl Side {
                 block.lines.map(misfit).collect::<Vec<_>>()
             });
         let misfits = misfits.collect::<Vec<_>>().concat();
-        noise::draw(&mut self.precisions, &misfits, &mut rng);
+        noise::draw(&mut self.precisions, &misfits, self.axis.first(LEAST_SHAPES).0, &mut rng);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The factored solvers against known answers, the convex solver and their symmetries.
 
+mod bayes;
 mod invariance;
 mod multistart;
 mod path;
