@@ -18,7 +18,10 @@ const GAIN: f64 = 0.95;
 const PATIENCE: f64 = 3.0;
 /// It may also do so for this many steps, as the next component can be a stage or two away.
 const STAGE_STEPS: f64 = 20.0;
-/// Even a fit that has grown past its best rank gets this many multiply-adds to come back.
+/// Past its best rank, a fit is taken to follow noise unless its error has been below this: a steep
+/// spectrum also brings bursts of components, which the next stage drops.
+const PROMISING: f64 = 0.5;
+/// Even a fit that follows noise gets this many multiply-adds to come back.
 const CHEAP: f64 = 5e7;
 /// Too few multiply-adds to be worth saving.
 const TRIFLING: f64 = 5e6;
@@ -110,7 +113,7 @@ impl Solver for Survey<'_> {
         let (idle, width) = (self.work - self.mark.1, self.best.width());
         let overgrown = error > self.mark.0 && 2 * step.rank > 3 * width;
         let patient = (PATIENCE * self.mark.1).max(STAGE_STEPS * step_work(self.entries, width));
-        let earned = if overgrown { 0.0 } else { patient };
+        let earned = if overgrown && self.mark.0 > PROMISING { 0.0 } else { patient };
         // Least squares can neither answer nor say more about the rank if most lines are thin.
         let allowed =
             if self.pattern.is_mostly_thin(step.rank) { TRIFLING } else { earned.max(CHEAP) };

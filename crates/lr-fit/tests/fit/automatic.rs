@@ -40,6 +40,12 @@ fn matrices_near_the_limit_are_recovered() {
 }
 
 #[test]
+fn a_burst_of_false_components_does_not_end_the_search() {
+    let recipe = Completion::new(2000, 2000, 5, 60_000).kappa(1000.0);
+    assert_recovers(None, |seed| recipe.seed(seed).draw().unwrap());
+}
+
+#[test]
 fn a_band_is_recovered() {
     let recipe = Completion::new(100, 100, 4, 2000).pattern(Pattern::Banded { width: 30 });
     for rank in [Some(4), None] {
