@@ -2,6 +2,7 @@
 
 use lr_core::{Control, check_lambda, check_rank};
 
+use crate::method::Task;
 use crate::pattern::Pattern;
 use crate::{Error, Model, Settings, Summary, Table, automatic, penalized};
 
@@ -33,7 +34,7 @@ pub fn complete<'a>(
     table.entries.problem().check()?;
     settings.rank.map_or(Ok(()), |rank| check_rank(rank, table.entries.shape()))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;
-    settings.method.check(settings.rank, settings.lambda)?;
+    settings.check_method(Task::Complete)?;
     control.check()?;
     let pattern = Pattern::of(table.entries);
     let solve = if settings.is_automatic() { automatic::fit } else { penalized::fit };

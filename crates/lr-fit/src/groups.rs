@@ -136,9 +136,30 @@ pub(crate) fn solve_each_group(
         continue_trace(&mut report.trace, part.report.trace);
         parts.push((group, Factored::from_svd(&part.x.svd()?)));
     }
+    Ok(Solved { x: assemble(entries.shape(), &parts), report, certificate: None })
+}
+
+/// `x` with each group's factors balanced. The groups keep their values, and the cells between them,
+/// which the data leaves open, get no larger than those within.
+pub(crate) fn balance_each_group(entries: &Entries, x: &Factored) -> Result<Factored, Error> {
+    let groups = Groups::of(entries);
+    if groups.count == 1 {
+        return Ok(x.clone());
+    }
+    let of = |all: &Panel, lines: &[usize]| {
+        Panel::from_fn(lines.len(), x.width(), |i, a| all.row(lines[i])[a])
+    };
+    let mut parts = Vec::new();
+    for group in groups.list(entries) {
+        let part = Factored { u: of(&x.u, &group.rows), v: of(&x.v, &group.columns) };
+        parts.push((group, Factored::from_svd(&part.svd()?)));
+    }
+    Ok(assemble(entries.shape(), &parts))
+}
+
+fn assemble((rows, cols): (usize, usize), parts: &[(Group, Factored)]) -> Factored {
     let width = parts.iter().map(|(_, part)| part.width()).max().unwrap_or(0);
-    let (rows, cols) = entries.shape();
     let mut x = Factored { u: Panel::zeros(rows, width), v: Panel::zeros(cols, width) };
     parts.iter().for_each(|(group, part)| group.place(part, &mut x));
-    Ok(Solved { x, report, certificate: None })
+    x
 }

@@ -38,7 +38,7 @@ fn check(probability: f64, calibrated: bool) -> Result<(), Error> {
         return Ok(());
     } else {
         "--interval needs a model that has measured its own errors; that takes a fit with neither \
-         --lambda nor --method, and enough known cells and time to hold some cells out"
+         --lambda nor --method"
             .into()
     };
     Err(Error::Settings(cause))

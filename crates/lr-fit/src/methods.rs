@@ -1,4 +1,4 @@
-//! The solvers for completion, by name.
+//! Runs the smooth solver that the settings name on known cells.
 
 use lr_convex::{Continuation, ProximalGradient, Svt};
 use lr_core::{Certificate, Control, Entries, Factored, Record, Report, run};
@@ -7,60 +7,7 @@ use lr_nonconvex::{
 };
 
 use crate::polish::solve_and_polish;
-use crate::settings::named_choice;
-use crate::{Error, Settings, Start};
-
-named_choice! {
-    /// A solver for completion.
-    Method {
-        /// The fastest that suits the problem.
-        #[default]
-        Auto = "auto",
-        /// Majorisation-minimisation with acceleration, and with continuation if there is no penalty.
-        Mm = "mm",
-        /// Ang's majorisation-minimisation as published: a fixed penalty and no acceleration.
-        PlainMm = "plain-mm",
-        /// Cai, Candès and Shen's singular value thresholding, for noiseless data.
-        Svt = "svt",
-        /// Gradient descent on the factors.
-        Gd = "gd",
-        /// Alternating minimisation.
-        Altmin = "altmin",
-    }
-}
-
-impl Method {
-    fn suits(self, rank: Option<usize>, lambda: Option<f64>) -> bool {
-        let penalized = lambda.is_some_and(|lambda| lambda > 0.0);
-        match self {
-            Self::Auto => true,
-            Self::Mm => rank.is_none(),
-            Self::PlainMm => rank.is_none() && penalized,
-            Self::Svt => rank.is_none() && !penalized,
-            Self::Gd | Self::Altmin => rank.is_some(),
-        }
-    }
-
-    /// Refuses a method that cannot solve the problem that `rank` and `lambda` pose.
-    pub(crate) fn check(self, rank: Option<usize>, lambda: Option<f64>) -> Result<(), Error> {
-        if self.suits(rank, lambda) {
-            return Ok(());
-        }
-        let need = match self {
-            Self::Gd | Self::Altmin => "needs --rank",
-            _ if rank.is_some() => "finds the rank itself, and takes no --rank",
-            Self::Svt => "is for noiseless data, and takes no --lambda",
-            _ => "needs a --lambda above 0",
-        };
-        let others =
-            Self::ALL.iter().filter(|other| other.suits(rank, lambda)).map(|other| other.name());
-        let others = others.collect::<Vec<_>>().join(", ");
-        Err(Error::Settings(format!(
-            "--method {} {need}; methods for this problem: {others}",
-            self.name()
-        )))
-    }
-}
+use crate::{Error, Method, Settings, Start};
 
 /// What a solver leaves behind.
 pub(crate) struct Solved {
@@ -115,6 +62,12 @@ pub(crate) fn solve(
         Method::Svt => solved!(Svt::new(problem)?.seed(seed)),
         Method::Gd => solved!(GradientDescent::new(problem, lambda, start()?)?),
         Method::Altmin => solved!(AlternatingMinimization::new(entries, lambda, start()?)?),
+        robust => {
+            return Err(Error::Settings(format!(
+                "--method {} is not for the squared loss",
+                robust.name()
+            )));
+        }
     })
 }
 

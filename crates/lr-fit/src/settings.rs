@@ -11,6 +11,12 @@ pub struct Settings {
     pub lambda: Option<f64>,
     /// The solver.
     pub method: Method,
+    /// How a misfit is charged. `None` leaves it to the method, and else to the task.
+    pub loss: Option<Loss>,
+    /// Whether the matrix is symmetric and positive semidefinite.
+    pub psd: bool,
+    /// The order in which an incremental method takes the measurements.
+    pub order: Order,
     /// Which means to subtract before the fit.
     pub center: Center,
     /// Whether to divide each column by its root mean square, after centring.
@@ -83,6 +89,30 @@ named_choice! {
         #[default]
         Spectral = "spectral",
         /// Small and random.
+        Random = "random",
+    }
+}
+
+named_choice! {
+    /// How a misfit is charged.
+    Loss {
+        /// Half its square.
+        #[default]
+        Squared = "squared",
+        /// So that outliers have little or no effect.
+        Robust = "robust",
+    }
+}
+
+named_choice! {
+    /// The order of the measurements within an epoch.
+    Order {
+        /// As given.
+        Cyclic = "cyclic",
+        /// A new permutation each time.
+        #[default]
+        Shuffled = "shuffled",
+        /// Drawn with replacement.
         Random = "random",
     }
 }

@@ -1,6 +1,7 @@
 //! How far each estimate may be off.
 
 use lr_core::Factored;
+use lr_linalg::{normal, stream};
 
 /// Quantiles kept of the held-out errors.
 const MOST_QUANTILES: usize = 999;
@@ -19,8 +20,12 @@ pub(crate) struct Uncertainty {
 }
 
 impl Uncertainty {
-    /// Keeps evenly spaced quantiles of `errors`, of which there must be at least one.
+    /// Keeps evenly spaced quantiles of `errors`. With none to go by, errors are taken as normal.
     pub fn new(variance: Factored, scales: Vec<f64>, mut errors: Vec<f64>) -> Self {
+        if errors.is_empty() {
+            let mut rng = stream(0, 5);
+            errors.extend((0..16 * MOST_QUANTILES).map(|_| normal(&mut rng).abs()));
+        }
         errors.sort_by(f64::total_cmp);
         let count = errors.len().min(MOST_QUANTILES);
         let quantiles =

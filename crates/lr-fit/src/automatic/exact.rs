@@ -8,6 +8,7 @@ use lr_nonconvex::{LocalBlocks, Projection};
 
 use super::budget::Budget;
 use super::probe::Probe;
+use crate::groups::balance_each_group;
 use crate::link::Link;
 use crate::model::Estimate;
 use crate::pattern::Pattern;
@@ -28,10 +29,13 @@ pub(super) fn fit(
     table: &Table,
     pattern: &Pattern,
     probe: &Probe,
-    seed: u64,
     budget: Budget,
 ) -> Result<Fit, Error> {
-    let (x, preparation, finished) = (&probe.x, &probe.preparation, !budget.is_spent());
+    let (preparation, finished) = (&probe.preparation, !budget.is_spent());
+    let x = &match probe.freedom {
+        Some(_) => balance_each_group(table.entries, &probe.x)?,
+        None => probe.x.clone(),
+    };
     let (svd, rank) = (x.svd()?, x.width());
     let problem = match finished {
         true => format!("an exact fit: a matrix of rank {rank} matches the known cells"),
@@ -41,7 +45,8 @@ pub(super) fn fit(
     let factors = preparation.restore(x);
     let train_rmse = super::posterior::misfit(table.entries, &factors, &[]);
     (summary.lambda, summary.train_rmse) = (Some(0.0), Some(train_rmse));
-    let mut uncertainty = None;
+    // Until it is tested, a fit may be off by as much as the data is large.
+    let mut relative_error = 1.0;
     if finished {
         let freedom = probe.freedom;
         let error = freedom.map_or(probe.error.max(f64::EPSILON), |freedom| freedom.min(1.0));
@@ -54,14 +59,14 @@ pub(super) fn fit(
         let too_high = |&given: &usize| pattern.unknowns(given) >= table.entries.len();
         let warned = probe.given.filter(too_high).unwrap_or(rank);
         summary.warnings.extend(pattern.rank_warnings(table, warned));
-        uncertainty = Some(spreads(table.entries, if is_tested { error } else { 1.0 }, seed));
+        relative_error = if is_tested { error } else { 1.0 };
     }
     summary.spectrum = svd.s;
     let estimate = Estimate {
         factors,
         fallback: fallback(table.entries, preparation, Center::None),
         links: vec![Link::Identity; table.columns.len()],
-        uncertainty,
+        uncertainty: Some(spreads(table.entries, relative_error)),
         row_model: RowModel::of_fit(preparation, x, 0.0),
     };
     Ok(Fit { model: Model::new(table, pattern, estimate), summary })
@@ -95,7 +100,7 @@ pub(super) fn freedom(entries: &Entries, svd: &Svd, seed: u64) -> Option<f64> {
 }
 
 /// Normal errors of a relative size `error`, or of the data's own size in an unknown line.
-fn spreads(entries: &Entries, error: f64, seed: u64) -> Uncertainty {
+fn spreads(entries: &Entries, error: f64) -> Uncertainty {
     let ((rows, cols), overall) = (entries.shape(), vector::rms(entries.values()));
     let side = |lines: usize, unseen_at: usize| {
         Panel::from_fn(lines + 1, 3, |line, a| match a {
@@ -106,7 +111,5 @@ fn spreads(entries: &Entries, error: f64, seed: u64) -> Uncertainty {
     };
     let mut scales = or_else(column_rms(entries, |_, _, cell| cell), overall);
     scales.push(overall);
-    let mut rng = stream(seed, 5);
-    let errors = (0..999).map(|_| normal(&mut rng).abs()).collect();
-    Uncertainty::new(Factored { u: side(rows, 1), v: side(cols, 2) }, scales, errors)
+    Uncertainty::new(Factored { u: side(rows, 1), v: side(cols, 2) }, scales, Vec::new())
 }

@@ -40,7 +40,7 @@ pub(crate) fn fit(
     let mut budget = Budget::new(control);
     let probe = probe(table.entries, pattern, settings, &mut budget)?;
     if budget.is_spent() || probe.is_answer(pattern, settings.rank)? {
-        return exact::fit(table, pattern, &probe, settings.seed, budget);
+        return exact::fit(table, pattern, &probe, budget);
     }
     let rank = width(table.entries, probe.x.width(), settings.rank);
     let samples = (SAMPLING_EFFORT / sweep_work(table.entries, rank).sqrt()) as usize;

@@ -88,8 +88,7 @@ impl Sampled<'_> {
         let surprises = self.trial.surprises(&self.posterior.variance);
         let mut scales = units.preparation.column_scales.clone();
         scales.push(self.unseen_spread(table.entries));
-        let uncertainty = (!surprises.is_empty())
-            .then(|| Uncertainty::new(self.posterior.variance, scales, surprises));
+        let uncertainty = Some(Uncertainty::new(self.posterior.variance, scales, surprises));
         let estimate = Estimate { factors, fallback, links, uncertainty, row_model };
         Ok(Fit { model: Model::new(table, pattern, estimate), summary })
     }
