@@ -8,7 +8,6 @@ use lr_nonconvex::{LocalBlocks, Projection};
 
 use super::budget::Budget;
 use super::probe::Probe;
-use crate::groups::balance_each_group;
 use crate::link::Link;
 use crate::model::Estimate;
 use crate::pattern::Pattern;
@@ -31,11 +30,7 @@ pub(super) fn fit(
     probe: &Probe,
     budget: Budget,
 ) -> Result<Fit, Error> {
-    let (preparation, finished) = (&probe.preparation, !budget.is_spent());
-    let x = &match probe.freedom {
-        Some(_) => balance_each_group(table.entries, &probe.x)?,
-        None => probe.x.clone(),
-    };
+    let (x, preparation, finished) = (&probe.x, &probe.preparation, !budget.is_spent());
     let (svd, rank) = (x.svd()?, x.width());
     let problem = match finished {
         true => format!("an exact fit: a matrix of rank {rank} matches the known cells"),

@@ -5,7 +5,7 @@ use lr_linalg::{Panel, vector};
 use lr_nonconvex::Posterior;
 
 use super::budget::Budget;
-use super::trial::Trial;
+use super::trial::{TELLING, Trial};
 use super::units::{Units, without_offsets};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
@@ -17,8 +17,6 @@ use crate::{Error, Fit, Model, Summary, Table};
 
 /// The mean of the samples is stored with at most this many columns per component sampled.
 const STORED_PER_COMPONENT: usize = 3;
-/// Fewer held-out cells than this give only a rough idea of the error.
-const TELLING: usize = 30;
 /// Held-out cells that the summary keeps for a plot.
 const SHOWN: usize = 5000;
 

@@ -10,6 +10,7 @@ use super::budget::Budget;
 use super::exact::freedom;
 use super::search::{EXACT, Hunt, NEARLY_EXACT, Polish, Survey, size};
 use super::units::{Units, without_offsets};
+use crate::groups::balance_each_group;
 use crate::pattern::Pattern;
 use crate::prepare::Preparation;
 use crate::{Center, Error, Settings};
@@ -125,7 +126,7 @@ impl Probe {
             return Ok(());
         }
         // Components that are left over from the search do not count.
-        let svd = x.svd()?;
+        let svd = balance_each_group(entries, x)?.svd()?;
         let rank = svd.s.iter().take_while(|&&value| value > 1e-9 * svd.s[0]).count();
         let svd = svd.truncated(rank);
         let could_answer = is_exact && !pattern.has_thin_line(rank);

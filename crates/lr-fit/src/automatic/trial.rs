@@ -15,6 +15,8 @@ const ENOUGH_CELLS: usize = 3000;
 const MOST_CELLS: usize = 50_000;
 /// A fold averages a quarter as many samples as the final run, within these bounds.
 const FOLD_SAMPLES: (usize, usize) = (10, 20);
+/// Fewer held-out cells than this give only a rough idea of the error.
+pub(super) const TELLING: usize = 30;
 /// Standard errors by which one trial must lead another.
 const CLEARLY: f64 = 1.5;
 
@@ -98,7 +100,7 @@ impl Trial {
         let pairs =
             self.cells.iter().zip(&other.cells).filter(|(cell, _)| spreads[cell.column] > 0.0);
         let gains: Vec<f64> = pairs.map(|(own, other)| loss(other) - loss(own)).collect();
-        gains.iter().sum::<f64>() > CLEARLY * vector::norm(&gains)
+        gains.len() >= TELLING && gains.iter().sum::<f64>() > CLEARLY * vector::norm(&gains)
     }
 
     /// The root mean square error, where a cell of column `j` counts `weights[j]` times.
