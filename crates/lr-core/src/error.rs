@@ -27,6 +27,26 @@ pub enum Error {
         /// What it holds.
         value: f64,
     },
+    /// A measurement matrix holds NaN or an infinity.
+    #[error("row {}, column {} of measurement matrix {} holds {value}, which is not a finite number", row + 1, col + 1, index + 1)]
+    MatrixNotFinite {
+        /// Which matrix.
+        index: usize,
+        /// The entry's row.
+        row: usize,
+        /// The entry's column.
+        col: usize,
+        /// What it holds.
+        value: f64,
+    },
+    /// A measured value is NaN or an infinity.
+    #[error("measurement {} is {value}, which is not a finite number", index + 1)]
+    MeasurementNotFinite {
+        /// Which measurement.
+        index: usize,
+        /// What it is.
+        value: f64,
+    },
     /// A weight is not a finite number above 0.
     #[error("row {}, column {} has the weight {weight}, which must be finite and above 0", row + 1, col + 1)]
     Weight {

@@ -3,6 +3,7 @@
 //! A [`Problem`] is an [`Operator`] `𝒜`, its measurements `y` and a [`Loss`] `h`, which together
 //! give `f(X) = Σ h(𝒜(X)ᵢ, yᵢ)`. For completion the operator is a [`Mask`], and [`Entries`] holds
 //! a mask with its values and any weights. Estimates stay [`Factored`], so no `m × n` matrix is formed.
+//! For dense measurements it is a [`Sensing`]. Outliers call for a [`RobustLoss`].
 //!
 //! A [`Solver`] holds state and takes one step. The one driver, [`run`], decides when to stop and
 //! says why. [`certify`] bounds how far any point is from minimising `f(X) + λ‖X‖*`.
@@ -22,6 +23,7 @@
 //! ```
 
 mod certificate;
+mod dense_rows;
 mod driver;
 mod entries;
 mod error;
@@ -30,7 +32,9 @@ mod loss;
 mod mask;
 mod operator;
 mod problem;
+mod robust_loss;
 mod runaway;
+mod sensing;
 mod triplets;
 mod weights;
 
@@ -42,7 +46,9 @@ pub use factored::{Factored, LowRankPlus};
 pub use loss::{Loss, Squared};
 pub use lr_linalg::faer;
 pub use mask::{Axis, Mask, SparseMatrix};
-pub use operator::Operator;
+pub use operator::{Itemized, Operator, Patch};
 pub use problem::Problem;
+pub use robust_loss::{Absolute, Cauchy, RobustLoss, median_size};
 pub use runaway::has_run_away;
+pub use sensing::{Sensing, SymmetricSensing};
 pub use triplets::{Duplicates, Triplets};

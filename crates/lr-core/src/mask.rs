@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use faer::MatRef;
 use lr_linalg::{LinearMap, Lines, Panel};
 use rayon::prelude::*;
 
-use crate::Operator;
 use crate::triplets::{group, group_starts};
+use crate::{Itemized, Operator, Patch};
 
 /// One of the two directions of a matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +133,13 @@ impl Operator for Mask {
 
     fn squared_norm(&self) -> Option<f64> {
         Some(1.0)
+    }
+}
+
+impl Itemized for Mask {
+    fn patch(&self, index: usize) -> Patch<'_> {
+        let values = MatRef::from_row_major_slice(&[1.0], 1, 1);
+        Patch { corner: self.by_row.locate(index), values }
     }
 }
 

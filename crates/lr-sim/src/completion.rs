@@ -1,7 +1,7 @@
 //! Whole completion problems.
 
 use lr_core::{Duplicates, Entries, Error, Factored, Triplets, check_rank};
-use lr_linalg::{Rng, normal, stream};
+use lr_linalg::{Rng, normal};
 
 use crate::{Cell, Pattern, gaussian_product, geometric_spectrum, top_up, with_spectrum};
 use crate::{check_shape, require_size};
@@ -81,9 +81,7 @@ impl Completion {
     pub fn draw(&self) -> Result<Instance, Error> {
         check_shape(self.shape)?;
         check_rank(self.rank, self.shape)?;
-        // Solvers count their streams from 0. Sharing one would start them at the truth.
-        let [for_truth, for_mask, for_noise] =
-            &mut [0, 1, 2].map(|k| stream(self.seed, u64::MAX - k));
+        let [for_truth, for_mask, for_noise] = &mut crate::streams(self.seed);
         let truth = match self.kappa {
             Some(kappa) => {
                 with_spectrum(self.shape, &geometric_spectrum(self.rank, kappa)?, for_truth)?

@@ -4,6 +4,8 @@
 //! [`gaussian_product`]), a mask ([`Pattern`], [`top_up`]) and noisy readings ([`observe`]).
 //! Time and memory follow the number of cells and the size of the factors, never `m·n`.
 //!
+//! [`SensingRecipe`] draws dense measurements instead, and a [`Corruption`] adds outliers to any values.
+//!
 //! ```
 //! let instance = lr_sim::Completion::new(200, 100, 3, 4000).kappa(10.0).seed(7).draw()?;
 //! assert_eq!(instance.entries.len(), 4000);
@@ -12,16 +14,27 @@
 //! ```
 
 mod completion;
+mod corruption;
 mod cover;
 mod pattern;
+mod sensing;
 mod truth;
 
 pub use completion::{Completion, Instance, observe};
+pub use corruption::{Corruption, Outliers};
 pub use cover::top_up;
 pub use pattern::{Cell, Pattern};
+pub use sensing::{Ensemble, SensingInstance, SensingRecipe};
 pub use truth::{gaussian_product, geometric_spectrum, with_spectrum};
 
 use lr_core::Error;
+use lr_linalg::{Rng, stream};
+
+/// One stream for each part of a problem. Solvers count theirs from 0, and sharing one would start
+/// them at the truth.
+fn streams<const PARTS: usize>(seed: u64) -> [Rng; PARTS] {
+    std::array::from_fn(|part| stream(seed, u64::MAX - part as u64))
+}
 
 /// Refuses the setting `name` unless it `holds`.
 fn require(holds: bool, name: &'static str, range: &'static str, value: f64) -> Result<(), Error> {

@@ -5,4 +5,5 @@ mod driver;
 mod entries;
 mod factored;
 mod operators;
+mod sensing;
 mod support;
