@@ -10,8 +10,11 @@ use crate::Error;
 
 /// Each fold hides one cell in this many, so that its fit is nearly as good as the final one.
 const FOLDS: usize = 20;
-/// Folds are added until this many cells have been held out.
-const ENOUGH_CELLS: usize = 3000;
+/// Folds are added until the lower number of cells has been held out, and up to the higher while
+/// a few large errors dominate.
+const ENOUGH_CELLS: (usize, usize) = (3000, 12_000);
+/// The relative standard error of the mean squared error that is good enough.
+const PRECISE: f64 = 0.05;
 const MOST_CELLS: usize = 50_000;
 /// A fold averages a quarter as many samples as the final run, within these bounds.
 const FOLD_SAMPLES: (usize, usize) = (10, 20);
@@ -41,6 +44,13 @@ fn typical_spread(variance: &Factored) -> f64 {
     median(variances.collect()).map_or(1.0, f64::sqrt)
 }
 
+fn is_precise(cells: &[HeldCell]) -> bool {
+    let errors: Vec<f64> = cells.iter().map(|cell| cell.estimate - cell.value).collect();
+    let size = vector::norm(&errors);
+    let shares: Vec<f64> = errors.iter().map(|error| (error / size).powi(2)).collect();
+    size == 0.0 || vector::norm(&shares) <= PRECISE
+}
+
 impl Trial {
     /// `entries` are the `data` in `units`. The final run will take `samples` samples.
     pub fn run(
@@ -53,7 +63,7 @@ impl Trial {
         budget: &mut Budget,
     ) -> Result<Self, Error> {
         let size = (data.len() / FOLDS).clamp(1, MOST_CELLS);
-        let folds = ENOUGH_CELLS.div_ceil(size).min(FOLDS).min(data.len());
+        let folds = ENOUGH_CELLS.1.div_ceil(size).min(FOLDS).min(data.len());
         let places = sample_indices(data.len(), folds * size, &mut stream(seed, 6));
         let (rows, mut cells) = (data.mask().lines(Axis::Rows), Vec::new());
         for (fold, places) in places.chunks(size).enumerate() {
@@ -78,6 +88,9 @@ impl Trial {
                     surprise,
                     typical_spread,
                 });
+            }
+            if cells.len() >= ENOUGH_CELLS.0 && is_precise(&cells) {
+                break;
             }
         }
         Ok(Self { cells })
