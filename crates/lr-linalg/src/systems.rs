@@ -30,7 +30,7 @@ pub(crate) const fn row_start(a: usize) -> usize {
 
 impl Systems {
     /// Sets the size, leaving the entries for the caller to fill.
-    pub(crate) fn resize(&mut self, size: usize) {
+    pub fn resize(&mut self, size: usize) {
         self.size = size;
         // The slack lets a kernel store a whole tile past the last entry.
         if self.lower.len() < row_start(size) + LANES {

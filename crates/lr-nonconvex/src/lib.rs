@@ -4,6 +4,7 @@
 //!   or grows the rank until the fit is provably the minimiser of `f(X) + λ‖X‖*`.
 //! - [`Multistart`] is the default for a given rank with no penalty. Where [`RankGrowth`] leaves
 //!   doubt, it turns to [`Wiberg`], a second-order method for banded and barely sampled patterns.
+//! - [`Separation`] is the default under outliers: robust PCA and robust completion.
 //! - [`Sampler`] draws from the posterior of a factorisation whose penalties and noise are learned.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
 //!   [`random_start`] or a [`spectral_start`].
@@ -34,6 +35,7 @@ mod projection;
 mod reduced_hessian;
 mod row_blocks;
 mod sampling;
+mod separation;
 mod start;
 mod wiberg;
 
@@ -46,5 +48,6 @@ pub use procrustes::procrustes_distance;
 pub use projection::Projection;
 pub use row_blocks::{LocalBlocks, RowBlocks};
 pub use sampling::is_well_sampled;
+pub use separation::Separation;
 pub use start::{random_start, spectral_start};
 pub use wiberg::Wiberg;

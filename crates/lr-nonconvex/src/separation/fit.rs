@@ -1,0 +1,86 @@
+//! The factors, and the sweep that improves them.
+
+use faer::Mat;
+use lr_core::{Error, Factored};
+use lr_linalg::Panel;
+
+use super::cells::{Cells, Side};
+use super::probe::Candidates;
+use super::scales::{AXES, Scales};
+
+/// The noise that the penalty guards against, in spreads. At 0.76 the largest component of pure
+/// Gaussian noise would just survive.
+const GUARD: f64 = 0.85;
+/// New components start with their penalty at this share, which doubles with each half sweep:
+/// until they are fitted, the spread counts them as noise.
+const GRACE: f64 = 1.0 / 16.0;
+/// A component this far below the edge of the noise is dead.
+const DEAD: f64 = 0.05;
+/// So is one this small beside the largest, which is lost in rounding.
+const NEGLIGIBLE: f64 = 1e-13;
+
+/// Balanced factors under the penalty `Σ log σₐ`, which removes a component below the edge of the
+/// noise and barely shrinks a strong one.
+#[derive(Clone)]
+pub(super) struct Fit {
+    pub x: Factored,
+    /// The singular values.
+    sizes: Vec<f64>,
+    /// The share of the penalty in force.
+    strictness: f64,
+}
+
+impl Fit {
+    pub fn zero(shape: (usize, usize)) -> Self {
+        Self { x: Factored::zero(shape), sizes: Vec::new(), strictness: 1.0 }
+    }
+
+    pub fn rank(&self) -> usize {
+        self.sizes.len()
+    }
+
+    /// Whether new components are still spared the full penalty.
+    pub fn in_grace(&self) -> bool {
+        self.strictness < 1.0
+    }
+
+    /// Adds directions to `V`. The next sweep finds their part of `U`.
+    pub fn extend(&mut self, new: &Candidates) {
+        let zeros = Mat::zeros(self.x.shape().0, new.sizes.len());
+        self.x.u = Panel::beside(&[self.x.u.as_ref(), zeros.as_ref()]);
+        self.x.v = Panel::beside(&[self.x.v.as_ref(), new.directions.as_ref()]);
+        self.sizes.extend(&new.sizes);
+        self.strictness = GRACE;
+    }
+
+    /// Refits the rows, then the columns, by weighted ridge regression. Returns the root mean
+    /// square of the change in a cell.
+    pub fn sweep(&mut self, cells: &dyn Cells, scales: &mut Scales) -> Result<f64, Error> {
+        if self.rank() == 0 {
+            scales.measure(cells, &self.x);
+            return Ok(0.0);
+        }
+        let (rows, cols) = (self.x.shape().0 as f64, self.x.shape().1 as f64);
+        let edge = GUARD * (rows.sqrt() + cols.sqrt());
+        let mut moved = 0.0;
+        for (side, axis) in AXES.into_iter().enumerate() {
+            // Weights are in units of 1/width², and so must the ridge be.
+            let penalty = self.strictness * (0.5 * edge * scales.spread / scales.width()).powi(2);
+            let ridges: Vec<f64> = self.sizes.iter().map(|size| penalty / size).collect();
+            let (change, totals) = cells.regress(Side::new(axis, &self.x, &scales.widths), &ridges);
+            let squares = change.column_dots(&change);
+            moved += squares.iter().zip(&self.sizes).map(|(a, size)| a * size).sum::<f64>();
+            axis.first((&mut self.x.u, &mut self.x.v)).0.combine(1.0, 1.0, &change);
+            self.strictness = (2.0 * self.strictness).min(1.0);
+            scales.note_weights(side, &totals);
+            scales.measure(cells, &self.x);
+        }
+        let density = scales.known as f64 / (rows * cols);
+        let svd = self.x.svd()?;
+        let dead = DEAD * edge * scales.spread / density.sqrt();
+        let alive = svd.s.iter().take_while(|&&s| s > dead.max(NEGLIGIBLE * svd.s[0])).count();
+        let svd = svd.truncated(alive);
+        (self.x, self.sizes) = (Factored::from_svd(&svd), svd.s);
+        Ok((moved / (rows * cols)).sqrt())
+    }
+}

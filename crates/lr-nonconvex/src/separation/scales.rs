@@ -1,0 +1,148 @@
+//! The spread of the residuals, overall and by line, which sets the width of the loss.
+
+use lr_core::{Axis, Factored};
+use lr_linalg::Rng;
+use rayon::prelude::*;
+
+use super::cells::{Cells, Side};
+
+pub(super) const AXES: [Axis; 2] = [Axis::Rows, Axis::Columns];
+/// Cells behind the overall spread. They fix it to about 1%.
+const SAMPLE: usize = 1 << 14;
+/// The most cells behind the spread of one line.
+const LINE_SAMPLE: usize = 512;
+/// The standard deviation of Gaussian noise over its median size.
+const GAUSSIAN: f64 = 1.4826;
+/// The width of the loss, in spreads. Cauchy's loss is then 87% as efficient as least squares on
+/// Gaussian noise; a wider one lets one-sided outliers hold the fit away from the truth.
+const WIDTH: f64 = 1.5;
+/// A line whose mean weight is below this share of the highest may fit worse than the rest.
+const SUSPECT: f64 = 0.5;
+/// Residuals below this share of the data are rounding errors.
+const ROUNDING: f64 = 1e-14;
+
+/// The widths of the loss. A line that fits worse than the rest gets its own: the common one would
+/// call all its cells outliers, and so freeze it where it stands.
+pub(super) struct Scales {
+    sample: Vec<(usize, usize, f64)>,
+    /// Known cells in each row and column.
+    pub counts: [Vec<usize>; 2],
+    /// Known cells in all.
+    pub known: usize,
+    /// The median size of the cells that are not zero.
+    pub typical: f64,
+    /// Whether cells that hold zero count towards the spread. At first they do not: where they
+    /// are most cells, the zero matrix would pass for an exact fit.
+    pub count_zeros: bool,
+    /// The standard deviation of the inliers' residuals.
+    pub spread: f64,
+    /// A line's own width, as a multiple of its median residual.
+    pub slack: f64,
+    /// The squared width for each row and column.
+    pub widths: [Vec<f64>; 2],
+    suspects: [Vec<bool>; 2],
+}
+
+/// The value that `share` of `sizes` lie below, or 0 if there are none.
+fn quantile(sizes: &mut [f64], share: f64) -> f64 {
+    let Some(last) = sizes.len().checked_sub(1) else { return 0.0 };
+    let index = ((sizes.len() as f64 * share) as usize).min(last);
+    *sizes.select_nth_unstable_by(index, f64::total_cmp).1
+}
+
+impl Scales {
+    pub fn new(cells: &dyn Cells, rng: &mut Rng) -> Self {
+        let (sample, counts) = (cells.sample(SAMPLE, rng), AXES.map(|axis| cells.counts(axis)));
+        let mut sizes: Vec<f64> = sample.iter().map(|cell| cell.2.abs()).collect();
+        sizes.retain(|&size| size > 0.0);
+        let typical = if sizes.is_empty() { 1.0 } else { quantile(&mut sizes, 0.5) };
+        Self {
+            sample,
+            known: counts[0].iter().sum(),
+            typical,
+            count_zeros: false,
+            spread: GAUSSIAN * typical,
+            slack: 1.0,
+            widths: [0, 1].map(|side| vec![0.0; counts[side].len()]),
+            suspects: [0, 1].map(|side| vec![false; counts[side].len()]),
+            counts,
+        }
+    }
+
+    /// The degrees of freedom of a matrix of this rank, per known cell.
+    pub fn freedom(&self, rank: usize) -> f64 {
+        let used = |counts: &[usize]| counts.iter().filter(|&&count| count > 0).count();
+        let lines = used(&self.counts[0]) + used(&self.counts[1]);
+        (rank * lines.saturating_sub(rank)) as f64 / self.known.max(1) as f64
+    }
+
+    /// Whether most known cells hold zero.
+    pub fn mostly_zero(&self) -> bool {
+        2 * self.sample.iter().filter(|cell| cell.2 == 0.0).count() > self.sample.len()
+    }
+
+    /// The width that most lines share.
+    pub fn width(&self) -> f64 {
+        WIDTH * self.spread
+    }
+
+    /// Measures the residuals of `x`, and sets the widths from them.
+    pub fn measure(&mut self, cells: &dyn Cells, x: &Factored) {
+        let counted = self.sample.iter().filter(|cell| self.count_zeros || cell.2 != 0.0);
+        let mut sizes: Vec<f64> =
+            counted.map(|&(i, j, value)| (value - x.at(i, j)).abs()).collect();
+        // A fit draws residuals towards zero. Looking this far past the median undoes that.
+        let share = 0.5 + self.freedom(x.width()).min(1.0) / 4.0;
+        self.spread = (GAUSSIAN * quantile(&mut sizes, share)).max(ROUNDING * self.typical);
+        let common = self.width();
+        self.widths = [0, 1].map(|side| {
+            let view = Side::new(AXES[side], x, &self.widths);
+            let width = |(line, &suspect): (usize, &bool)| {
+                if !suspect {
+                    return common * common;
+                }
+                let count = self.counts[side][line];
+                let mut sizes = line_residuals(cells, view, line, count.div_ceil(LINE_SAMPLE));
+                // A line can fit as many cells as it has unknowns, whatever they hold.
+                let share = 0.5 + 0.5 * x.width() as f64 / count as f64;
+                (self.slack * quantile(&mut sizes, share)).max(common).powi(2).min(f64::MAX)
+            };
+            self.suspects[side].par_iter().enumerate().with_min_len(16).map(width).collect()
+        });
+    }
+
+    /// Marks the lines of one side to be measured singly, given their total weights.
+    pub fn note_weights(&mut self, side: usize, totals: &[f64]) {
+        let least = SUSPECT / self.width().powi(2);
+        let lines = totals.iter().zip(&self.counts[side]);
+        self.suspects[side] = lines.map(|(&total, &count)| total < least * count as f64).collect();
+    }
+
+    /// The `(side, line)` of each line whose own width is above `level`.
+    pub fn wider_than(&self, level: f64) -> impl Iterator<Item = (usize, usize)> {
+        let lines = (0..2).flat_map(|side| (0..self.widths[side].len()).map(move |i| (side, i)));
+        lines.filter(move |&(side, line)| self.widths[side][line] > level * level)
+    }
+
+    /// Whether each line fits, to within `level`, all its cells or more than it has unknowns.
+    pub fn every_line_agrees(&self, cells: &dyn Cells, x: &Factored, level: f64) -> bool {
+        (0..2).all(|side| {
+            let view = Side::new(AXES[side], x, &self.widths);
+            self.suspects[side].par_iter().enumerate().filter(|line| *line.1).all(|(line, _)| {
+                let sizes = line_residuals(cells, view, line, 1);
+                let fitted = sizes.iter().filter(|&&size| size <= level).count();
+                fitted == sizes.len() || fitted > x.width()
+            })
+        })
+    }
+}
+
+/// The sizes of every `stride`-th residual in a line.
+fn line_residuals(cells: &dyn Cells, side: Side<'_>, line: usize, stride: usize) -> Vec<f64> {
+    let (own, mut sizes) = (side.own.row(line), Vec::new());
+    cells.visit(side.axis, line, stride, &mut |position, value| {
+        let fit: f64 = own.iter().zip(side.other.row(position)).map(|(a, b)| a * b).sum();
+        sizes.push((value - fit).abs());
+    });
+    sizes
+}
