@@ -28,6 +28,8 @@ pub(super) struct HeldCell {
     pub column: usize,
     pub value: f64,
     pub estimate: f64,
+    /// The part of the error that comes of a fold's few samples.
+    jitter: f64,
     /// The error on the standardised scale, in units of the spread that its fold claimed.
     surprise: f64,
     typical_spread: f64,
@@ -69,7 +71,8 @@ impl Trial {
         for (fold, places) in places.chunks(size).enumerate() {
             let held: Vec<(usize, usize)> =
                 places.iter().map(|&place| rows.locate(place)).collect();
-            let length = (samples / 4).clamp(FOLD_SAMPLES.0, FOLD_SAMPLES.1);
+            // An even number, so that the halves of a run can be compared.
+            let length = (samples / 4).clamp(FOLD_SAMPLES.0, FOLD_SAMPLES.1).next_multiple_of(2);
             let burn_in = if fold == 0 { 2 * length } else { length / 2 };
             let mut sampling = sampler.sampling(burn_in, length, &held);
             budget.run(&mut sampling)?;
@@ -78,13 +81,16 @@ impl Trial {
             }
             let posterior = sampling.posterior();
             let typical_spread = typical_spread(&posterior.variance);
-            for ((&place, (i, j)), estimate) in places.iter().zip(held).zip(posterior.held) {
+            for ((&place, (i, j)), (estimate, jitter)) in
+                places.iter().zip(held).zip(posterior.held)
+            {
                 let spread = posterior.variance.at(i, j).sqrt();
                 let surprise = (entries.values()[place] - estimate).abs() / spread;
                 cells.push(HeldCell {
                     column: j,
                     value: data.values()[place],
                     estimate: units.restore(j, estimate),
+                    jitter: units.restore(j, estimate + jitter) - units.restore(j, estimate),
                     surprise,
                     typical_spread,
                 });
@@ -120,9 +126,13 @@ impl Trial {
     pub fn rmse(&self, weights: &[f64]) -> Option<f64> {
         let mean_weight = self.cells.iter().map(|cell| weights[cell.column]).sum::<f64>()
             / self.cells.len() as f64;
-        let error = |cell: &HeldCell| {
-            (cell.estimate - cell.value) * (weights[cell.column] / mean_weight).sqrt()
+        let size = |part: &dyn Fn(&HeldCell) -> f64| {
+            let weighted =
+                |cell: &HeldCell| part(cell) * (weights[cell.column] / mean_weight).sqrt();
+            vector::rms(&self.cells.iter().map(weighted).collect::<Vec<_>>())
         };
-        (mean_weight > 0.0).then(|| vector::rms(&self.cells.iter().map(error).collect::<Vec<_>>()))
+        let (error, jitter) = (size(&|cell| cell.estimate - cell.value), size(&|cell| cell.jitter));
+        // The final run's many samples average the jitter away. It is never most of the error.
+        (mean_weight > 0.0).then(|| error * (1.0 - (jitter / error).powi(2)).max(0.5).sqrt())
     }
 }

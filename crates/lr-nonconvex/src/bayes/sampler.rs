@@ -79,7 +79,7 @@ impl<'a> Sampler<'a> {
         let shape = (self.entries.shape().0 + 1, self.entries.shape().1 + 1);
         let average =
             held.is_empty().then(|| Average::new(shape, self.sides[0].factor.ncols(), samples));
-        let held = held.iter().map(|&cell| (cell, 0.0)).collect();
+        let held = held.iter().map(|&cell| (cell, 0.0, 0.0)).collect();
         Sampling {
             sampler: self,
             burn_in,
@@ -134,7 +134,8 @@ pub struct Sampling<'s, 'a> {
     burn_in: usize,
     samples: usize,
     taken: usize,
-    held: Vec<((usize, usize), f64)>,
+    /// Each held cell, with the sum of its samples, and that of the earlier half less the later.
+    held: Vec<((usize, usize), f64, f64)>,
     average: Option<Average>,
     spread: Spread,
 }
@@ -146,21 +147,18 @@ pub struct Posterior {
     pub mean: Option<Factored>,
     /// The variance of each cell about the mean, noise included.
     pub variance: Factored,
-    /// The mean of each held cell.
-    pub held: Vec<f64>,
+    /// The mean of each held cell, and a value of the size of that mean's sampling error.
+    pub held: Vec<(f64, f64)>,
 }
 
 impl Sampling<'_, '_> {
     fn record(&mut self) {
         let [rows, columns] = &self.sampler.sides;
-        for ((i, j), sum) in &mut self.held {
-            *sum += rows
-                .factor
-                .row(*i)
-                .iter()
-                .zip(columns.factor.row(*j))
-                .map(|(a, b)| a * b)
-                .sum::<f64>();
+        let sign = if 2 * self.taken < self.samples { 1.0 } else { -1.0 };
+        for ((i, j), sum, contrast) in &mut self.held {
+            let sample: f64 =
+                rows.factor.row(*i).iter().zip(columns.factor.row(*j)).map(|(a, b)| a * b).sum();
+            (*sum, *contrast) = (*sum + sample, *contrast + sign * sample);
         }
         self.average.iter_mut().for_each(|average| average.add(rows, columns));
         if self.taken.is_multiple_of(SWEEPS_PER_SPREAD.min(self.samples / 8 + 1)) {
@@ -174,7 +172,8 @@ impl Sampling<'_, '_> {
         if self.taken == 0 {
             self.record();
         }
-        let held = self.held.iter().map(|held| held.1 / self.taken as f64).collect();
+        let taken = self.taken as f64;
+        let held = self.held.iter().map(|held| (held.1 / taken, held.2 / taken)).collect();
         Posterior { mean: self.average.map(Average::finish), variance: self.spread.finish(), held }
     }
 }
