@@ -8,6 +8,7 @@
 //! - [`Sampler`] draws from the posterior of a factorisation whose penalties and noise are learned.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
 //!   [`random_start`] or a [`spectral_start`].
+//! - [`robust`] holds the subgradient and incremental methods for measurements with outliers.
 //! - [`procrustes_distance`] compares factors up to rotation.
 //!
 //! ```
@@ -33,6 +34,7 @@ mod penalty;
 mod procrustes;
 mod projection;
 mod reduced_hessian;
+pub mod robust;
 mod row_blocks;
 mod sampling;
 mod separation;
