@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use lr_core::{Error, Factored};
-use lr_linalg::Panel;
+use lr_linalg::{Panel, Svd};
 
 use super::cells::{Cells, Side};
 use super::probe::Candidates;
@@ -18,6 +18,11 @@ const GRACE: f64 = 1.0 / 16.0;
 const DEAD: f64 = 0.05;
 /// So is one this small beside the largest, which is lost in rounding.
 const NEGLIGIBLE: f64 = 1e-13;
+/// A vector that spreads over fewer entries than this is one line's alone.
+const SINGLE_LINE: f64 = 1.5;
+/// A vector that spreads over less than this share of its entries is sparse. A Gaussian one
+/// spreads over a third.
+const FEW: f64 = 0.15;
 
 /// Balanced factors under the penalty `Σ log σₐ`, which removes a component below the edge of the
 /// noise and barely shrinks a strong one.
@@ -65,7 +70,7 @@ impl Fit {
         let mut moved = 0.0;
         for (side, axis) in AXES.into_iter().enumerate() {
             // Weights are in units of 1/width², and so must the ridge be.
-            let penalty = self.strictness * (0.5 * edge * scales.spread / scales.width()).powi(2);
+            let penalty = self.strictness * (0.5 * edge * scales.spread / scales.width).powi(2);
             let ridges: Vec<f64> = self.sizes.iter().map(|size| penalty / size).collect();
             let (change, totals) = cells.regress(Side::new(axis, &self.x, &scales.widths), &ridges);
             let squares = change.column_dots(&change);
@@ -78,9 +83,35 @@ impl Fit {
         let density = scales.known as f64 / (rows * cols);
         let svd = self.x.svd()?;
         let dead = DEAD * edge * scales.spread / density.sqrt();
-        let alive = svd.s.iter().take_while(|&&s| s > dead.max(NEGLIGIBLE * svd.s[0])).count();
-        let svd = svd.truncated(alive);
-        (self.x, self.sizes) = (Factored::from_svd(&svd), svd.s);
+        self.keep(&svd, |a| svd.s[a] > dead.max(NEGLIGIBLE * svd.s[0]) && !is_outliers(&svd, a));
         Ok((moved / (rows * cols)).sqrt())
     }
+
+    /// Drops the components whose cells have a root mean square below `level`.
+    pub fn trim(&mut self, level: f64) -> Result<(), Error> {
+        let (svd, (rows, cols)) = (self.x.svd()?, self.x.shape());
+        self.keep(&svd, |a| svd.s[a] > level * (rows as f64 * cols as f64).sqrt());
+        Ok(())
+    }
+
+    /// Becomes the `wanted` components of `svd`.
+    fn keep(&mut self, svd: &Svd, wanted: impl Fn(usize) -> bool) {
+        let kept: Vec<usize> = (0..svd.s.len()).filter(|&a| wanted(a)).collect();
+        self.sizes = kept.iter().map(|&a| svd.s[a]).collect();
+        let roots: Vec<f64> = self.sizes.iter().map(|size| size.sqrt()).collect();
+        let [u, v] = [&svd.u, &svd.v].map(|vectors| {
+            Panel::from_fn(vectors.nrows(), kept.len(), |i, a| vectors[(i, kept[a])] * roots[a])
+        });
+        self.x = Factored { u, v };
+    }
+}
+
+/// Whether a later component merely holds a few cells of a single line.
+fn is_outliers(svd: &Svd, component: usize) -> bool {
+    // A unit vector spreads over `1/Σx⁴` entries, in effect.
+    let [u, v] = [&svd.u, &svd.v].map(|vectors| {
+        let reach = vectors.col(component).iter().map(|x| x.powi(4)).sum::<f64>().recip();
+        (reach < SINGLE_LINE, reach < (FEW * vectors.nrows() as f64).max(SINGLE_LINE))
+    });
+    component > 0 && ((u.0 && v.1) || (v.0 && u.1))
 }

@@ -33,6 +33,8 @@ const PROGRESS: f64 = 0.7;
 const FEW_CELLS: usize = 50_000;
 /// Around an exact fit, the lines that still disagree have their slack cut by this share a sweep.
 const SQUEEZE: f64 = 0.7;
+/// At an exact fit, a line may be this many times less accurate than most.
+const LAG: f64 = 30.0;
 /// Gaussian noise exceeds this many standard deviations in one cell of 16,000.
 const OUTLIER: f64 = 4.0;
 /// No residual below this share of a typical cell is an outlier.
@@ -106,12 +108,13 @@ impl<'a> Separation<'a> {
     }
 
     /// Adds what a probe finds. Returns whether that was anything.
-    fn grow(&mut self) -> Result<bool, Error> {
+    fn grow(&mut self, guess: bool) -> Result<bool, Error> {
         let rank = self.fit.rank();
         let found =
             probe(&*self.cells, &self.fit.x, &self.scales, self.most_rank - rank, &mut self.rng)?;
         (self.probed, self.sweeps) = (Some((rank, self.scales.spread)), 0);
-        let worth_trying = found.significant || rank == 0 || self.scales.known < FEW_CELLS;
+        let worth_trying =
+            found.significant || rank == 0 || (guess && self.scales.known < FEW_CELLS);
         if worth_trying {
             self.fit.extend(&found);
         }
@@ -122,9 +125,10 @@ impl<'a> Separation<'a> {
     fn finish_exact(&mut self, level: f64) -> Result<Option<Status>, Error> {
         if self.scales.wider_than(level).next().is_none() {
             let agreed = self.scales.every_line_agrees(&*self.cells, &self.fit.x, self.threshold());
+            self.fit.trim(level)?;
             return Ok(Some(if agreed { Status::Converged } else { Status::Stalled }));
         }
-        if self.sweeps >= PATIENCE && !(self.probe_is_due() && self.grow()?) {
+        if self.sweeps >= PATIENCE && !(self.probe_is_due() && self.grow(false)?) {
             self.scales.slack *= SQUEEZE;
         }
         Ok(None)
@@ -133,7 +137,7 @@ impl<'a> Separation<'a> {
     /// Ends a fit that has settled on noise, unless its zeros have yet to be counted.
     fn finish_noisy(&mut self) -> Option<Status> {
         let scales = &mut self.scales;
-        if !scales.count_zeros && scales.mostly_zero() && scales.spread > 0.5 * scales.typical {
+        if !scales.count_zeros && scales.mostly_zero && scales.spread > 0.5 * scales.typical {
             // The other cells are not of low rank, so they are the outliers.
             scales.count_zeros = true;
             return None;
@@ -144,25 +148,25 @@ impl<'a> Separation<'a> {
 
 impl Solver for Separation<'_> {
     fn limits(&self) -> Limits {
-        Limits { tolerance: 1e-10, max_iterations: 1000 }
+        Limits { tolerance: 1e-9, max_iterations: 1000 }
     }
 
     fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
         if self.probed.is_none() && self.probe_is_due() {
-            self.grow()?;
+            self.grow(true)?;
         }
         let before = self.scales.spread;
         let change = self.fit.sweep(&*self.cells, &mut self.scales)?;
         self.sweeps += 1;
         let (spread, level) = (self.scales.spread, tolerance.max(1e-13) * self.scales.typical);
         let paused = spread > PAUSED_SPREAD * before && change < PAUSED_CHANGE * spread;
-        let end = if self.scales.width() <= level {
-            self.finish_exact(level)?
+        let end = if spread <= level {
+            self.finish_exact(LAG * level)?
         } else if self.fit.in_grace() {
             None
         } else if self.probe_is_due() {
-            if paused || self.sweeps >= PATIENCE {
-                self.grow()?;
+            if paused || (self.sweeps >= PATIENCE && spread > PAUSED_SPREAD * before) {
+                self.grow(true)?;
             }
             None
         } else if paused && change < SETTLED * spread {

@@ -1,5 +1,7 @@
 //! The spread of the residuals, overall and by line, which sets the width of the loss.
 
+use std::ops::Range;
+
 use lr_core::{Axis, Factored};
 use lr_linalg::Rng;
 use rayon::prelude::*;
@@ -16,6 +18,15 @@ const GAUSSIAN: f64 = 1.4826;
 /// The width of the loss, in spreads. Cauchy's loss is then 87% as efficient as least squares on
 /// Gaussian noise; a wider one lets one-sided outliers hold the fit away from the truth.
 const WIDTH: f64 = 1.5;
+/// The width while the spread falls and the outliers are far off. It weighs the inliers evenly:
+/// a narrow loss favours the cells that already fit, which slows the fall to a crawl.
+const RELAXED_WIDTH: f64 = 6.0;
+/// The spread is falling if a half sweep leaves less than this share of it.
+const FALLING: f64 = 0.95;
+/// Outliers at these distances, in spreads, would pull on a fit under the relaxed loss...
+const NEAR: Range<f64> = 5.0..50.0;
+/// ...so it is not relaxed at all once they are this share of the cells.
+const CROWDED: f64 = 0.06;
 /// A line whose mean weight is below this share of the highest may fit worse than the rest.
 const SUSPECT: f64 = 0.5;
 /// Residuals below this share of the data are rounding errors.
@@ -36,6 +47,10 @@ pub(super) struct Scales {
     pub count_zeros: bool,
     /// The standard deviation of the inliers' residuals.
     pub spread: f64,
+    /// Whether most known cells hold zero.
+    pub mostly_zero: bool,
+    /// The width that most lines share.
+    pub width: f64,
     /// A line's own width, as a multiple of its median residual.
     pub slack: f64,
     /// The squared width for each row and column.
@@ -57,11 +72,13 @@ impl Scales {
         sizes.retain(|&size| size > 0.0);
         let typical = if sizes.is_empty() { 1.0 } else { quantile(&mut sizes, 0.5) };
         Self {
+            mostly_zero: 2 * sizes.len() < sample.len(),
+            width: 0.0,
             sample,
             known: counts[0].iter().sum(),
             typical,
             count_zeros: false,
-            spread: GAUSSIAN * typical,
+            spread: 0.0,
             slack: 1.0,
             widths: [0, 1].map(|side| vec![0.0; counts[side].len()]),
             suspects: [0, 1].map(|side| vec![false; counts[side].len()]),
@@ -76,16 +93,6 @@ impl Scales {
         (rank * lines.saturating_sub(rank)) as f64 / self.known.max(1) as f64
     }
 
-    /// Whether most known cells hold zero.
-    pub fn mostly_zero(&self) -> bool {
-        2 * self.sample.iter().filter(|cell| cell.2 == 0.0).count() > self.sample.len()
-    }
-
-    /// The width that most lines share.
-    pub fn width(&self) -> f64 {
-        WIDTH * self.spread
-    }
-
     /// Measures the residuals of `x`, and sets the widths from them.
     pub fn measure(&mut self, cells: &dyn Cells, x: &Factored) {
         let counted = self.sample.iter().filter(|cell| self.count_zeros || cell.2 != 0.0);
@@ -93,8 +100,15 @@ impl Scales {
             counted.map(|&(i, j, value)| (value - x.at(i, j)).abs()).collect();
         // A fit draws residuals towards zero. Looking this far past the median undoes that.
         let share = 0.5 + self.freedom(x.width()).min(1.0) / 4.0;
+        let before = self.spread;
         self.spread = (GAUSSIAN * quantile(&mut sizes, share)).max(ROUNDING * self.typical);
-        let common = self.width();
+        let near = sizes.iter().filter(|&size| NEAR.contains(&(size / self.spread))).count();
+        let room = (1.0 - near as f64 / (CROWDED * sizes.len() as f64)).max(0.0);
+        let relaxation = if self.spread < FALLING * before { room } else { 0.0 };
+        self.width = (WIDTH + relaxation * (RELAXED_WIDTH - WIDTH)) * self.spread;
+        let common = self.width;
+        // Among zeros, a line is judged by the cells where its fit is not zero.
+        let least_fit = if self.mostly_zero { common } else { 0.0 };
         self.widths = [0, 1].map(|side| {
             let view = Side::new(AXES[side], x, &self.widths);
             let width = |(line, &suspect): (usize, &bool)| {
@@ -102,7 +116,8 @@ impl Scales {
                     return common * common;
                 }
                 let count = self.counts[side][line];
-                let mut sizes = line_residuals(cells, view, line, count.div_ceil(LINE_SAMPLE));
+                let mut sizes =
+                    line_residuals(cells, view, line, count.div_ceil(LINE_SAMPLE), least_fit);
                 // A line can fit as many cells as it has unknowns, whatever they hold.
                 let share = 0.5 + 0.5 * x.width() as f64 / count as f64;
                 (self.slack * quantile(&mut sizes, share)).max(common).powi(2).min(f64::MAX)
@@ -113,7 +128,7 @@ impl Scales {
 
     /// Marks the lines of one side to be measured singly, given their total weights.
     pub fn note_weights(&mut self, side: usize, totals: &[f64]) {
-        let least = SUSPECT / self.width().powi(2);
+        let least = if self.mostly_zero { f64::INFINITY } else { SUSPECT / self.width.powi(2) };
         let lines = totals.iter().zip(&self.counts[side]);
         self.suspects[side] = lines.map(|(&total, &count)| total < least * count as f64).collect();
     }
@@ -129,7 +144,7 @@ impl Scales {
         (0..2).all(|side| {
             let view = Side::new(AXES[side], x, &self.widths);
             self.suspects[side].par_iter().enumerate().filter(|line| *line.1).all(|(line, _)| {
-                let sizes = line_residuals(cells, view, line, 1);
+                let sizes = line_residuals(cells, view, line, 1, 0.0);
                 let fitted = sizes.iter().filter(|&&size| size <= level).count();
                 fitted == sizes.len() || fitted > x.width()
             })
@@ -137,12 +152,20 @@ impl Scales {
     }
 }
 
-/// The sizes of every `stride`-th residual in a line.
-fn line_residuals(cells: &dyn Cells, side: Side<'_>, line: usize, stride: usize) -> Vec<f64> {
+/// The sizes of every `stride`-th residual in a line, where the fit reaches `least_fit`.
+fn line_residuals(
+    cells: &dyn Cells,
+    side: Side<'_>,
+    line: usize,
+    stride: usize,
+    least_fit: f64,
+) -> Vec<f64> {
     let (own, mut sizes) = (side.own.row(line), Vec::new());
     cells.visit(side.axis, line, stride, &mut |position, value| {
         let fit: f64 = own.iter().zip(side.other.row(position)).map(|(a, b)| a * b).sum();
-        sizes.push((value - fit).abs());
+        if fit.abs() >= least_fit {
+            sizes.push((value - fit).abs());
+        }
     });
     sizes
 }
