@@ -47,6 +47,26 @@ pub enum Error {
         /// What it is.
         value: f64,
     },
+    /// The loss or its slope is NaN or an infinity where a solver starts.
+    #[error("the {what} is {value} at the start, for measurement {}, which is recorded as {recorded} and predicted as {predicted}", index + 1)]
+    LossNotFinite {
+        /// The loss, or its slope.
+        what: &'static str,
+        /// Which measurement.
+        index: usize,
+        /// `x`
+        predicted: f64,
+        /// `y`
+        recorded: f64,
+        /// What the loss gave.
+        value: f64,
+    },
+    /// A positive semidefinite matrix was asked for in a shape that cannot be symmetric.
+    #[error("a positive semidefinite matrix must be square, but this one is {} x {}", shape.0, shape.1)]
+    NotSquare {
+        /// The matrix's rows and columns.
+        shape: (usize, usize),
+    },
     /// A weight is not a finite number above 0.
     #[error("row {}, column {} has the weight {weight}, which must be finite and above 0", row + 1, col + 1)]
     Weight {

@@ -3,7 +3,8 @@
 //! A [`Problem`] is an [`Operator`] `𝒜`, its measurements `y` and a [`Loss`] `h`, which together
 //! give `f(X) = Σ h(𝒜(X)ᵢ, yᵢ)`. For completion the operator is a [`Mask`], and [`Entries`] holds
 //! a mask with its values and any weights. Estimates stay [`Factored`], so no `m × n` matrix is formed.
-//! For dense measurements it is a [`Sensing`]. Outliers call for a [`RobustLoss`].
+//! For dense measurements it is a [`Sensing`]. 1-bit data takes the [`Logistic`] or [`Probit`]
+//! loss, and outliers call for a [`RobustLoss`].
 //!
 //! A [`Solver`] holds state and takes one step. The one driver, [`run`], decides when to stop and
 //! says why. [`certify`] bounds how far any point is from minimising `f(X) + λ‖X‖*`.
@@ -22,12 +23,14 @@
 //! # Ok::<(), lr_core::Error>(())
 //! ```
 
+mod binary_loss;
 mod certificate;
 mod dense_rows;
 mod driver;
 mod entries;
 mod error;
 mod factored;
+mod identity;
 mod loss;
 mod mask;
 mod operator;
@@ -38,11 +41,13 @@ mod sensing;
 mod triplets;
 mod weights;
 
+pub use binary_loss::{Logistic, Probit};
 pub use certificate::{Certificate, certify, certify_roughly};
 pub use driver::{Control, Limits, Record, Report, Solver, Status, Step, run, run_watched};
 pub use entries::Entries;
 pub use error::{Error, check_lambda, check_rank};
 pub use factored::{Factored, LowRankPlus};
+pub use identity::Identity;
 pub use loss::{Loss, Squared};
 pub use lr_linalg::faer;
 pub use mask::{Axis, Mask, SparseMatrix};

@@ -8,6 +8,13 @@ pub trait Loss: Sync {
     /// `∂h/∂x`
     fn slope(&self, x: f64, y: f64) -> f64;
 
+    /// `∂²h/∂x²`. The default is a central difference of the slope.
+    fn curvature(&self, x: f64, y: f64) -> f64 {
+        // This step balances rounding against the difference's own error.
+        let step = f64::EPSILON.cbrt() * (1.0 + x.abs());
+        (self.slope(x + step, y) - self.slope(x - step, y)) / (2.0 * step)
+    }
+
     /// A bound on `∂²h/∂x²`, if there is one. Without it, solvers search for their step.
     fn max_curvature(&self) -> Option<f64> {
         None
@@ -31,6 +38,11 @@ pub trait Loss: Sync {
     fn slopes(&self, x: &mut [f64], y: &[f64]) {
         x.iter_mut().zip(y).for_each(|(x, &y)| *x = self.slope(*x, y));
     }
+
+    /// Replaces each `xᵢ` by the curvature there.
+    fn curvatures(&self, x: &mut [f64], y: &[f64]) {
+        x.iter_mut().zip(y).for_each(|(x, &y)| *x = self.curvature(*x, y));
+    }
 }
 
 /// `½(x − y)²`
@@ -44,6 +56,10 @@ impl Loss for Squared {
 
     fn slope(&self, x: f64, y: f64) -> f64 {
         x - y
+    }
+
+    fn curvature(&self, _: f64, _: f64) -> f64 {
+        1.0
     }
 
     fn max_curvature(&self) -> Option<f64> {

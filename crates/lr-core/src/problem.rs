@@ -1,6 +1,6 @@
 //! An operator, its measurements and a loss.
 
-use lr_linalg::{SvdOptions, partial_svd};
+use lr_linalg::{SvdOptions, partial_svd, vector};
 
 use crate::{Error, Factored, Loss, Operator};
 
@@ -23,6 +23,23 @@ impl Problem<'_> {
             (expected, given) if expected == given => Ok(()),
             (expected, given) => Err(Error::Count { what: "measured values", expected, given }),
         }
+    }
+
+    /// Refuses a start, given as `𝒜(X)`, at which the loss or its slope is not finite.
+    pub fn check_start(&self, measured: &[f64]) -> Result<(), Error> {
+        let (value, slopes) = self.value_and_slopes(measured.to_vec());
+        if value.is_finite() && vector::max_abs(&slopes).is_finite() {
+            return Ok(());
+        }
+        for (index, (&predicted, &recorded)) in measured.iter().zip(self.data).enumerate() {
+            let loss = self.loss.value(predicted, recorded);
+            for (what, value) in [("loss", loss), ("slope of the loss", slopes[index])] {
+                if !value.is_finite() {
+                    return Err(Error::LossNotFinite { what, index, predicted, recorded, value });
+                }
+            }
+        }
+        Err(Error::Setting { name: "the total loss", range: "finite", value })
     }
 
     /// The shape of `X`.
@@ -56,7 +73,9 @@ impl Problem<'_> {
 
     /// `‖∇f(0)‖₂`, the least penalty at which `X = 0` is optimal.
     pub fn lambda_max(&self, seed: u64) -> Result<f64, Error> {
-        let (_, slopes) = self.value_and_slopes(vec![0.0; self.data.len()]);
+        let origin = vec![0.0; self.data.len()];
+        self.check_start(&origin)?;
+        let (_, slopes) = self.value_and_slopes(origin);
         let options = SvdOptions { tolerance: 1e-7, start: None, seed };
         Ok(partial_svd(&*self.operator.adjoint(&slopes), 1, &options)?.s[0])
     }

@@ -4,6 +4,7 @@ mod certificate;
 mod driver;
 mod entries;
 mod factored;
+mod losses;
 mod operators;
 mod sensing;
 mod support;
