@@ -44,6 +44,12 @@ impl Fit {
         self.sizes.len()
     }
 
+    /// The root mean square over all cells of the weakest component, if there is one.
+    pub fn weakest(&self) -> Option<f64> {
+        let (rows, cols) = self.x.shape();
+        self.sizes.last().map(|size| size / (rows as f64 * cols as f64).sqrt())
+    }
+
     /// Whether new components are still spared the full penalty.
     pub fn in_grace(&self) -> bool {
         self.strictness < 1.0
@@ -63,6 +69,7 @@ impl Fit {
     pub fn sweep(&mut self, cells: &dyn Cells, scales: &mut Scales) -> Result<f64, Error> {
         if self.rank() == 0 {
             scales.measure(cells, &self.x);
+            self.strictness = 1.0;
             return Ok(0.0);
         }
         let (rows, cols) = (self.x.shape().0 as f64, self.x.shape().1 as f64);
@@ -111,7 +118,10 @@ fn is_outliers(svd: &Svd, component: usize) -> bool {
     // A unit vector spreads over `1/Σx⁴` entries, in effect.
     let [u, v] = [&svd.u, &svd.v].map(|vectors| {
         let reach = vectors.col(component).iter().map(|x| x.powi(4)).sum::<f64>().recip();
-        (reach < SINGLE_LINE, reach < (FEW * vectors.nrows() as f64).max(SINGLE_LINE))
+        let length = vectors.nrows() as f64;
+        // One line's indicator keeps this share when made orthogonal to the earlier vectors.
+        let kept = 1.0 - component as f64 / length;
+        (reach * kept * kept < SINGLE_LINE, reach < FEW * length)
     });
     component > 0 && ((u.0 && v.1) || (v.0 && u.1))
 }

@@ -6,6 +6,7 @@ mod grid;
 mod listed;
 mod probe;
 mod scales;
+mod stages;
 
 use faer::MatRef;
 use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step};
@@ -16,6 +17,7 @@ use fit::Fit;
 use grid::Grid;
 use probe::probe;
 use scales::Scales;
+use stages::{Stage, Stages};
 
 /// A fit may have at most this many degrees of freedom per known cell, or else rank 1.
 const MOST_FREEDOM: f64 = 0.55;
@@ -27,6 +29,10 @@ const PAUSED_CHANGE: f64 = 0.15;
 const PATIENCE: usize = 12;
 /// A noisy fit is finished when a sweep moves a cell by less than this many spreads.
 const SETTLED: f64 = 3e-3;
+/// So it is when the spread has stayed above this share of its record for [`PATIENCE`] sweeps.
+const PLATEAU: f64 = 0.97;
+/// A fit that still wanders after this many sweeps on a plateau has stalled.
+const WANDERING: usize = 100;
 /// A probe that added nothing is repeated once the spread has fallen to this share.
 const PROGRESS: f64 = 0.7;
 /// With fewer cells than this, noise has no sharp edge, so the best guess is always tried.
@@ -35,6 +41,10 @@ const FEW_CELLS: usize = 50_000;
 const SQUEEZE: f64 = 0.7;
 /// At an exact fit, a line may be this many times less accurate than most.
 const LAG: f64 = 30.0;
+/// The tolerance is relative to the weakest component, but to no less than this share of a cell.
+const FAINTEST: f64 = 1e-4;
+/// The finest tolerance, relative to a typical cell, that rounding allows.
+const FINEST: f64 = 1e-13;
 /// Gaussian noise exceeds this many standard deviations in one cell of 16,000.
 const OUTLIER: f64 = 4.0;
 /// No residual below this share of a typical cell is an outlier.
@@ -43,19 +53,33 @@ const LEAST_OUTLIER: f64 = 1e-6;
 /// Splits data into a matrix of low rank, which it finds, dense noise and sparse outliers.
 ///
 /// It alternates weighted regressions under Cauchy's loss, whose width follows the residuals down.
-/// When the fit pauses, it adds the components that stand out in the residuals. Its measure of
-/// optimality is the largest width over a typical cell, which vanishes at an exact fit; a noisy
-/// fit converges when it moves by a small share of the noise.
+/// When the fit pauses, it adds the components that stand out in the residuals. The tolerance is the
+/// relative spread at which a fit is exact; a noisy fit converges when it stops improving. The
+/// objective in the trace is the spread.
 pub struct Separation<'a> {
     cells: Box<dyn Cells + 'a>,
     scales: Scales,
     fit: Fit,
-    most_rank: usize,
+    stages: Stages,
+    /// The caller's bound on the rank, or the rank that the search ended at.
+    bound: usize,
+    /// The highest rank that the cells can tell from outliers.
+    identifiable: usize,
+    /// The spread's last clear low, and the sweeps since.
+    record: (f64, usize),
     rng: Rng,
-    /// The rank and the spread at the last probe.
-    probed: Option<(usize, f64)>,
-    /// Sweeps since then.
+    probed: Option<Probed>,
+    /// Sweeps since the last probe.
     sweeps: usize,
+}
+
+/// The state at the last probe.
+#[derive(Clone, Copy)]
+struct Probed {
+    rank: usize,
+    spread: f64,
+    /// Whether it found only noise.
+    white: bool,
 }
 
 impl<'a> Separation<'a> {
@@ -79,9 +103,21 @@ impl<'a> Separation<'a> {
         let (mut rng, fit) = (stream(seed, 0), Fit::zero(shape));
         let mut scales = Scales::new(&*cells, &mut rng);
         scales.measure(&*cells, &fit.x);
-        let ranks = 1..=rank.unwrap_or(shape.0.min(shape.1));
-        let most_rank = ranks.take_while(|&k| k == 1 || scales.freedom(k) <= MOST_FREEDOM).count();
-        Ok(Self { cells, scales, fit, most_rank, rng, probed: None, sweeps: 0 })
+        let shorter = shape.0.min(shape.1);
+        let identifiable =
+            (1..=shorter).take_while(|&k| k == 1 || scales.freedom(k) <= MOST_FREEDOM).count();
+        Ok(Self {
+            cells,
+            scales,
+            fit,
+            stages: Stages::default(),
+            bound: rank.unwrap_or(shorter),
+            identifiable,
+            record: (f64::INFINITY, 0),
+            rng,
+            probed: None,
+            sweeps: 0,
+        })
     }
 
     /// The low-rank part, in balanced factors.
@@ -101,24 +137,47 @@ impl<'a> Separation<'a> {
 
     /// Whether the fit has changed enough since the last probe for another to find more.
     fn probe_is_due(&self) -> bool {
-        self.fit.rank() < self.most_rank
-            && self.probed.is_none_or(|(rank, spread)| {
-                self.fit.rank() > rank || self.scales.spread < PROGRESS * spread
+        self.fit.rank() < self.bound
+            && self.probed.is_none_or(|probed| {
+                self.fit.rank() > probed.rank || self.scales.spread < PROGRESS * probed.spread
             })
     }
 
-    /// Adds what a probe finds. Returns whether that was anything.
+    fn record_stage(&mut self, white: bool) {
+        let (fit, spread) = (self.fit.clone(), self.scales.spread);
+        self.stages.push(Stage { freedom: self.scales.freedom(fit.rank()), fit, spread, white });
+    }
+
+    /// Adds what a probe finds, or its best `guess` on few cells. Returns whether the fit changed.
     fn grow(&mut self, guess: bool) -> Result<bool, Error> {
-        let rank = self.fit.rank();
-        let found =
-            probe(&*self.cells, &self.fit.x, &self.scales, self.most_rank - rank, &mut self.rng)?;
-        (self.probed, self.sweeps) = (Some((rank, self.scales.spread)), 0);
-        let worth_trying =
-            found.significant || rank == 0 || (guess && self.scales.known < FEW_CELLS);
-        if worth_trying {
-            self.fit.extend(&found);
+        let (rank, spread) = (self.fit.rank(), self.scales.spread);
+        let room = self.identifiable.min(self.bound) - rank;
+        let found = probe(&*self.cells, &self.fit.x, &self.scales, room.max(1), &mut self.rng)?;
+        (self.probed, self.sweeps) = (Some(Probed { rank, spread, white: !found.significant }), 0);
+        self.record_stage(!found.significant);
+        if found.significant && self.stages.are_fading(self.scales.known) {
+            self.retreat();
+            return Ok(true);
         }
-        Ok(worth_trying)
+        let hopeful = rank == 0 || (guess && self.scales.known < FEW_CELLS);
+        let grows = room > 0 && (found.significant || hopeful);
+        if grows {
+            self.fit.extend(&found);
+            self.record = (f64::INFINITY, 0);
+        }
+        Ok(grows)
+    }
+
+    /// Ends the search at its best stage. Returns whether that is an earlier one.
+    fn retreat(&mut self) -> bool {
+        let earlier = self.stages.best().filter(|best| best.rank() < self.fit.rank());
+        if let Some(best) = earlier {
+            self.fit = best.clone();
+            self.scales.measure(&*self.cells, &self.fit.x);
+            self.record = (f64::INFINITY, 0);
+        }
+        self.bound = self.fit.rank();
+        earlier.is_some()
     }
 
     /// Ends a fit that is exact in most cells, once the lines that lag have had their chance.
@@ -134,21 +193,38 @@ impl<'a> Separation<'a> {
         Ok(None)
     }
 
-    /// Ends a fit that has settled on noise, unless its zeros have yet to be counted.
-    fn finish_noisy(&mut self) -> Option<Status> {
+    /// Ends a fit that has settled on noise, unless its zeros have yet to be counted or an
+    /// earlier stage was better.
+    fn finish_noisy(&mut self, paused: bool) -> Option<Status> {
         let scales = &mut self.scales;
         if !scales.count_zeros && scales.mostly_zero && scales.spread > 0.5 * scales.typical {
             // The other cells are not of low rank, so they are the outliers.
             scales.count_zeros = true;
             return None;
         }
-        Some(Status::Converged)
+        if self.fit.rank() < self.bound {
+            self.record_stage(self.probed.is_some_and(|probed| probed.white));
+            if self.retreat() {
+                return None;
+            }
+        }
+        match paused {
+            true => Some(Status::Converged),
+            false => (self.record.1 >= WANDERING).then_some(Status::Stalled),
+        }
+    }
+
+    /// The spread at which the fit is exact.
+    fn exact_level(&self, tolerance: f64) -> f64 {
+        let typical = self.scales.typical;
+        let unit = self.fit.weakest().unwrap_or(typical).clamp(FAINTEST * typical, typical);
+        (tolerance * unit).max(FINEST * typical)
     }
 }
 
 impl Solver for Separation<'_> {
     fn limits(&self) -> Limits {
-        Limits { tolerance: 1e-9, max_iterations: 1000 }
+        Limits { tolerance: 1e-9, max_iterations: 2000 }
     }
 
     fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
@@ -157,20 +233,23 @@ impl Solver for Separation<'_> {
         }
         let before = self.scales.spread;
         let change = self.fit.sweep(&*self.cells, &mut self.scales)?;
+        let (spread, level) = (self.scales.spread, self.exact_level(tolerance));
         self.sweeps += 1;
-        let (spread, level) = (self.scales.spread, tolerance.max(1e-13) * self.scales.typical);
-        let paused = spread > PAUSED_SPREAD * before && change < PAUSED_CHANGE * spread;
+        let (lowest, age) = self.record;
+        self.record = if spread < PLATEAU * lowest { (spread, 0) } else { (lowest, age + 1) };
+        let slow = spread > PAUSED_SPREAD * before;
+        let paused = slow && change < PAUSED_CHANGE * spread;
         let end = if spread <= level {
             self.finish_exact(LAG * level)?
         } else if self.fit.in_grace() {
             None
         } else if self.probe_is_due() {
-            if paused || (self.sweeps >= PATIENCE && spread > PAUSED_SPREAD * before) {
+            if paused || (slow && self.sweeps >= PATIENCE) {
                 self.grow(true)?;
             }
             None
-        } else if paused && change < SETTLED * spread {
-            self.finish_noisy()
+        } else if (slow && change < SETTLED * spread) || self.record.1 >= PATIENCE {
+            self.finish_noisy(paused)
         } else {
             None
         };

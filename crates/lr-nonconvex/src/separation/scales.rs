@@ -21,7 +21,7 @@ const WIDTH: f64 = 1.5;
 /// The width while the spread falls and the outliers are far off. It weighs the inliers evenly:
 /// a narrow loss favours the cells that already fit, which slows the fall to a crawl.
 const RELAXED_WIDTH: f64 = 6.0;
-/// The spread is falling if a half sweep leaves less than this share of it.
+/// The spread is falling if a half sweep takes it below this share of its lowest so far.
 const FALLING: f64 = 0.95;
 /// Outliers at these distances, in spreads, would pull on a fit under the relaxed loss...
 const NEAR: Range<f64> = 5.0..50.0;
@@ -47,6 +47,7 @@ pub(super) struct Scales {
     pub count_zeros: bool,
     /// The standard deviation of the inliers' residuals.
     pub spread: f64,
+    lowest: f64,
     /// Whether most known cells hold zero.
     pub mostly_zero: bool,
     /// The width that most lines share.
@@ -79,6 +80,7 @@ impl Scales {
             typical,
             count_zeros: false,
             spread: 0.0,
+            lowest: f64::INFINITY,
             slack: 1.0,
             widths: [0, 1].map(|side| vec![0.0; counts[side].len()]),
             suspects: [0, 1].map(|side| vec![false; counts[side].len()]),
@@ -100,11 +102,13 @@ impl Scales {
             counted.map(|&(i, j, value)| (value - x.at(i, j)).abs()).collect();
         // A fit draws residuals towards zero. Looking this far past the median undoes that.
         let share = 0.5 + self.freedom(x.width()).min(1.0) / 4.0;
-        let before = self.spread;
+
         self.spread = (GAUSSIAN * quantile(&mut sizes, share)).max(ROUNDING * self.typical);
         let near = sizes.iter().filter(|&size| NEAR.contains(&(size / self.spread))).count();
         let room = (1.0 - near as f64 / (CROWDED * sizes.len() as f64)).max(0.0);
-        let relaxation = if self.spread < FALLING * before { room } else { 0.0 };
+        let relaxation =
+            if x.width() > 0 && self.spread < FALLING * self.lowest { room } else { 0.0 };
+        self.lowest = self.lowest.min(self.spread);
         self.width = (WIDTH + relaxation * (RELAXED_WIDTH - WIDTH)) * self.spread;
         let common = self.width;
         // Among zeros, a line is judged by the cells where its fit is not zero.
