@@ -18,6 +18,7 @@ mod predict;
 mod recommend;
 mod report;
 mod results;
+mod sense;
 mod session;
 mod shaping;
 mod svd;
@@ -60,6 +61,7 @@ enum Command {
     Transform(transform::Arguments),
     Recommend(recommend::Arguments),
     Path(path::Arguments),
+    Sense(sense::Arguments),
     Svd(svd::Arguments),
 }
 
@@ -79,6 +81,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             Command::Transform(arguments) => arguments.run(&mut session),
             Command::Recommend(arguments) => arguments.run(&mut session),
             Command::Path(arguments) => arguments.run(&mut session),
+            Command::Sense(arguments) => arguments.run(&mut session),
             Command::Svd(arguments) => arguments.run(&mut session),
         }?;
         session.finish(&report)

@@ -33,7 +33,7 @@ pub fn short(number: f64) -> String {
     significant(number, 4)
 }
 
-fn significant(number: f64, digits: usize) -> String {
+pub fn significant(number: f64, digits: usize) -> String {
     let rounded: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
     if rounded == 0.0 || (1e-3..1e9).contains(&rounded.abs()) {
         format!("{rounded}")

@@ -37,6 +37,7 @@ mod polish;
 mod prepare;
 mod recommend;
 mod row_model;
+mod sense;
 mod settings;
 mod stranded;
 mod subset;
@@ -51,11 +52,14 @@ pub use bounds::Bounds;
 pub use complete::{Fit, complete};
 pub use error::Error;
 pub use interval::{End, Intervals};
-pub use lr_core::{Control, Duplicates, Entries, Factored, Record, Status, Triplets, faer};
+pub use lr_core::{
+    Control, Duplicates, Entries, Factored, Record, Sensing, Status, Triplets, faer,
+};
 pub use method::Method;
 pub use model::Model;
 pub use path::{LambdaPath, Penalties, lambda_path};
 pub use recommend::Recommendation;
+pub use sense::{Recovery, sense};
 pub use settings::{Center, Loss, Order, Settings, Start};
 pub use summary::Summary;
 pub use svd::svd;

@@ -1,7 +1,7 @@
 //! Runs the smooth solver that the settings name on known cells.
 
 use lr_convex::{Continuation, ProximalGradient, Svt};
-use lr_core::{Certificate, Control, Entries, Factored, Record, Report, run};
+use lr_core::{Certificate, Control, Entries, Factored, Problem, Record, Report};
 use lr_nonconvex::{
     AlternatingMinimization, GradientDescent, Multistart, RankGrowth, random_start, spectral_start,
 };
@@ -17,6 +17,16 @@ pub(crate) struct Solved {
     pub certificate: Option<Certificate>,
 }
 
+/// Runs a solver that has an `estimate`.
+macro_rules! solved {
+    ($solver:expr, $control:expr) => {{
+        let mut solver = $solver;
+        let report = lr_core::run(&mut solver, $control)?;
+        $crate::methods::Solved { x: solver.estimate(), report, certificate: None }
+    }};
+}
+pub(crate) use solved;
+
 /// Runs the method of `settings`, which must suit them, with `lambda` in the units of `entries`.
 pub(crate) fn solve(
     entries: &Entries,
@@ -25,50 +35,65 @@ pub(crate) fn solve(
     control: &Control,
 ) -> Result<Solved, Error> {
     let (problem, seed) = (entries.problem(), settings.seed);
-    let start = || match (settings.start, settings.rank.unwrap_or_default()) {
-        (Start::Spectral, rank) => spectral_start(&problem, rank, seed),
-        (Start::Random, rank) => random_start(&problem, rank, seed),
-    };
-    macro_rules! solved {
-        ($solver:expr) => {{
-            let mut solver = $solver;
-            let report = run(&mut solver, control)?;
-            Solved { x: solver.estimate(), report, certificate: None }
-        }};
-    }
-    let proximal = |solver: ProximalGradient| {
-        solve_and_polish(
-            solver.seed(seed),
-            |s| (s.estimate(), None),
-            entries,
-            lambda,
-            seed,
-            control,
-        )
-    };
     Ok(match settings.method {
         Method::Auto => match settings.rank {
-            Some(rank) if lambda == 0.0 => solved!(Multistart::new(entries, rank, seed)?),
+            Some(rank) if lambda == 0.0 => solved!(Multistart::new(entries, rank, seed)?, control),
             None if lambda > 0.0 => {
                 let solver = RankGrowth::new(entries, None, lambda, seed)?;
                 let answer = |s: &RankGrowth| (s.estimate(), s.certificate());
                 solve_and_polish(solver, answer, entries, lambda, seed, control)?
             }
-            rank => solved!(RankGrowth::new(entries, rank, lambda, seed)?),
+            rank => solved!(RankGrowth::new(entries, rank, lambda, seed)?, control),
         },
-        Method::Mm if lambda == 0.0 => solved!(Continuation::new(problem)?.seed(seed)),
-        Method::Mm => proximal(ProximalGradient::accelerated(problem, lambda)?)?,
-        Method::PlainMm => proximal(ProximalGradient::mm(problem, lambda)?)?,
-        Method::Svt => solved!(Svt::new(problem)?.seed(seed)),
-        Method::Gd => solved!(GradientDescent::new(problem, lambda, start()?)?),
-        Method::Altmin => solved!(AlternatingMinimization::new(entries, lambda, start()?)?),
-        robust => {
+        Method::Mm | Method::PlainMm if lambda > 0.0 => {
+            let solver = proximal(problem, settings, lambda)?;
+            solve_and_polish(solver, |s| (s.estimate(), None), entries, lambda, seed, control)?
+        }
+        Method::Altmin => {
+            let start = start(&problem, settings)?;
+            solved!(AlternatingMinimization::new(entries, lambda, start)?, control)
+        }
+        _ => solve_on_any_operator(problem, settings, lambda, control)?,
+    })
+}
+
+/// Runs one of the named smooth methods that need nothing of the operator but its products.
+pub(crate) fn solve_on_any_operator(
+    problem: Problem,
+    settings: &Settings,
+    lambda: f64,
+    control: &Control,
+) -> Result<Solved, Error> {
+    let seed = settings.seed;
+    Ok(match settings.method {
+        Method::Mm if lambda == 0.0 => solved!(Continuation::new(problem)?.seed(seed), control),
+        Method::Mm | Method::PlainMm => solved!(proximal(problem, settings, lambda)?, control),
+        Method::Svt => solved!(Svt::new(problem)?.seed(seed), control),
+        Method::Gd => {
+            solved!(GradientDescent::new(problem, lambda, start(&problem, settings)?)?, control)
+        }
+        other => {
             return Err(Error::Settings(format!(
                 "--method {} is not for the squared loss",
-                robust.name()
+                other.name()
             )));
         }
     })
+}
+
+fn start(problem: &Problem, settings: &Settings) -> Result<Factored, lr_core::Error> {
+    let start = if settings.start == Start::Random { random_start } else { spectral_start };
+    start(problem, settings.rank.unwrap_or_default(), settings.seed)
+}
+
+fn proximal<'a>(
+    problem: Problem<'a>,
+    settings: &Settings,
+    lambda: f64,
+) -> Result<ProximalGradient<'a>, Error> {
+    let is_plain = settings.method == Method::PlainMm;
+    let build = if is_plain { ProximalGradient::mm } else { ProximalGradient::accelerated };
+    Ok(build(problem, lambda)?.seed(settings.seed))
 }
 
 /// Adds the steps of a later run to `trace`, counting on from its last step and time.

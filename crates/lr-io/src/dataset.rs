@@ -93,6 +93,13 @@ impl From<Dense> for Cells {
 }
 
 impl Dataset {
+    /// A matrix that came from no file, to be written with [`write_filled`](Self::write_filled).
+    pub fn blank((nrows, ncols): (usize, usize)) -> Self {
+        let dense =
+            Dense { values: vec![f64::NAN; nrows * ncols], nrows, ncols, column_major: false };
+        Self::new(dense.into(), [nrows, ncols].map(|len| Labels::numbered(0, len)), "nothing")
+    }
+
     /// `reading` completes the sentence "Read a 2 × 3 matrix from …".
     pub(crate) fn new(cells: Cells, [rows, columns]: [Labels; 2], reading: &str) -> Self {
         Self {

@@ -44,6 +44,7 @@ pub use error::{Error, Problem};
 pub use format::tagged;
 pub use labels::Labels;
 pub use numpy::archive::{ArchiveReader, ArchiveWriter};
+pub use numpy::sensing::read_sensing;
 pub use options::{DecimalMark, ReadOptions, Separator};
 pub use text::layout::listing;
 pub use text::pairs::{Pairs, read_pairs};

@@ -5,6 +5,8 @@
 //! - [`Multistart`] is the default for a given rank with no penalty. Where [`RankGrowth`] leaves
 //!   doubt, it turns to [`Wiberg`], a second-order method for banded and barely sampled patterns.
 //! - [`Separation`] is the default under outliers: robust PCA and robust completion.
+//! - [`Reweighted`] is the default for sensing, robust to outliers. [`LeastSquares`] is its penalised
+//!   form, on any operator.
 //! - [`Sampler`] draws from the posterior of a factorisation whose penalties and noise are learned.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
 //!   [`random_start`] or a [`spectral_start`].
@@ -35,6 +37,7 @@ mod procrustes;
 mod projection;
 mod reduced_hessian;
 pub mod robust;
+mod reweighted;
 mod row_blocks;
 mod sampling;
 mod separation;
@@ -48,6 +51,7 @@ pub use growth::RankGrowth;
 pub use multistart::Multistart;
 pub use procrustes::procrustes_distance;
 pub use projection::Projection;
+pub use reweighted::{LeastSquares, Misfit, Reweighted, Structure, is_determined};
 pub use row_blocks::{LocalBlocks, RowBlocks};
 pub use sampling::is_well_sampled;
 pub use separation::Separation;

@@ -22,6 +22,8 @@ use self::budget::Budget;
 use self::probe::probe;
 use self::trial::Trial;
 use self::units::Units;
+pub(crate) use units::median;
+
 use crate::pattern::Pattern;
 use crate::{Center, Error, Fit, Settings, Table};
 

@@ -31,7 +31,7 @@ pub(super) fn moments(entries: &Entries) -> (Vec<f64>, Vec<f64>) {
     (means, spreads)
 }
 
-pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
+pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
     let middle = values.len() / 2;
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }

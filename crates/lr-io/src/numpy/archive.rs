@@ -32,6 +32,11 @@ impl<'a> ArchiveWriter<'a> {
         self.add(name, "<f8", &[nrows, ncols], values.map(f64::to_le_bytes))
     }
 
+    /// Adds a 3-dimensional `float64` array, from its values in C order.
+    pub fn stack(&mut self, name: &str, shape: [usize; 3], values: &[f64]) -> Result<(), Error> {
+        self.add(name, "<f8", &shape, values.iter().map(|value| value.to_le_bytes()))
+    }
+
     /// Adds a 1-dimensional `float64` array.
     pub fn vector(&mut self, name: &str, values: &[f64]) -> Result<(), Error> {
         self.add(name, "<f8", &[values.len()], values.iter().map(|value| value.to_le_bytes()))

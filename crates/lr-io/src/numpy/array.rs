@@ -109,6 +109,25 @@ impl<R: Read> Array<R> {
         })
     }
 
+    /// The values of a 3-dimensional array in C order, whatever its own.
+    pub fn stack(self) -> Result<([usize; 3], Vec<f64>), Problem> {
+        let &[count, nrows, ncols] = self.shape() else {
+            return Err(Problem::content(format!(
+                "an array of shape {:?} is not a stack of matrices, count × rows × columns",
+                self.shape()
+            )));
+        };
+        let [count, nrows, ncols] = [count, nrows, ncols].map(|len| len as usize);
+        let is_reversed = self.header.order() == Order::Fortran;
+        let mut values = self.numbers()?;
+        if is_reversed {
+            let source =
+                |at| at / (nrows * ncols) + count * (at / ncols % nrows + nrows * (at % ncols));
+            values = (0..values.len()).map(|at| values[source(at)]).collect();
+        }
+        Ok(([count, nrows, ncols], values))
+    }
+
     /// A single string, or an array of UTF-8 bytes.
     pub fn text(self) -> Result<String, Problem> {
         let text = match (self.element.type_char(), self.element.size_field()) {

@@ -2,6 +2,7 @@
 
 pub(crate) mod archive;
 pub(crate) mod array;
+pub(crate) mod sensing;
 mod sparse;
 
 use std::io::Read;

@@ -1,0 +1,104 @@
+//! Sensing, against the truth that was measured.
+
+use lr_fit::{Control, Loss, Method, Recovery, Sensing, Settings, Status, sense};
+use lr_sim::{Corruption, SensingInstance, SensingRecipe};
+
+fn draw(recipe: SensingRecipe, share: f64) -> SensingInstance {
+    recipe.corruption(Corruption::gaussian(share, 10.0)).draw().unwrap()
+}
+
+fn solve(drawn: &SensingInstance, settings: &Settings) -> Recovery {
+    sense(&drawn.operator, &drawn.data, settings, &Control::default()).unwrap()
+}
+
+#[track_caller]
+fn assert_recovers(drawn: &SensingInstance, settings: &Settings) {
+    let Recovery { x, outliers, summary, .. } = solve(drawn, settings);
+    assert!(drawn.error(&x) < 1e-6, "off by {:e} with {settings:?}", drawn.error(&x));
+    assert_eq!((summary.status, summary.rank), (Status::Converged, drawn.truth.width()));
+    assert_eq!((outliers.unwrap(), summary.warnings), (drawn.outliers.clone(), Vec::new()));
+}
+
+/// Multiplies each entry of each matrix by `factor(matrix, cell)`, and measures the truth again.
+fn reshaped(mut drawn: SensingInstance, factor: impl Fn(usize, usize) -> f64) -> SensingInstance {
+    let ((rows, cols), before) = (drawn.truth.shape(), drawn.problem().measure(&drawn.truth));
+    let values = drawn.operator.values().iter().enumerate();
+    let values = values.map(|(at, a)| a * factor(at / (rows * cols), at % (rows * cols)));
+    drawn.operator = Sensing::new((rows, cols), values.collect()).unwrap();
+    let after = drawn.problem().measure(&drawn.truth);
+    for (i, y) in drawn.data.iter_mut().enumerate() {
+        *y = after[i] + (*y - before[i]) * factor(i, 0);
+    }
+    drawn
+}
+
+#[test]
+fn no_options_find_the_rank_and_the_outliers() {
+    let general = SensingRecipe::new(16, 12, 3, 300);
+    for (recipe, share) in [(general, 0.0), (general, 0.3), (general.kappa(1e3), 0.2)] {
+        assert_recovers(&draw(recipe, share), &Settings::default());
+    }
+}
+
+#[test]
+fn symmetry_is_noticed_where_a_general_matrix_has_too_many_unknowns() {
+    // 144 right measurements, for 144 unknowns of a general matrix.
+    assert_recovers(&draw(SensingRecipe::psd(20, 4, 180), 0.2), &Settings::default());
+}
+
+#[test]
+fn a_given_rank_is_a_cap_and_withstands_half_outliers() {
+    let drawn = draw(SensingRecipe::psd(20, 2, 280), 0.5);
+    for rank in [2, 4] {
+        assert_recovers(&drawn, &Settings { rank: Some(rank), psd: true, ..Settings::default() });
+    }
+}
+
+#[test]
+fn the_scales_of_the_measurements_do_not_matter() {
+    let drawn = draw(SensingRecipe::new(10, 8, 2, 160), 0.2);
+    let scales: [fn(usize) -> f64; 3] = [|_| 1e200, |_| 1e-200, |i| 10f64.powi(i as i32 % 7)];
+    for scale in scales {
+        assert_recovers(&reshaped(drawn.clone(), |i, _| scale(i)), &Settings::default());
+    }
+}
+
+#[test]
+fn noise_adds_no_components_and_its_effect_is_estimated() {
+    let recipe = SensingRecipe::new(16, 12, 2, 400).noise(0.05);
+    let squared = Settings { loss: Some(Loss::Squared), ..Settings::default() };
+    let clean = draw(recipe, 0.0);
+    let least = clean.error(&solve(&clean, &squared).x);
+    for drawn in [clean, draw(recipe, 0.2)] {
+        let found = solve(&drawn, &Settings::default());
+        let error = drawn.error(&found.x);
+        assert_eq!((found.summary.status, found.summary.rank), (Status::Converged, 2));
+        assert!(error < 1.5 * least, "{error} against {least}");
+        assert!((0.6..1.6).contains(&(found.relative_error.unwrap() / error)));
+    }
+}
+
+#[test]
+fn a_wrong_fit_is_not_converged() {
+    let recipe = |count| SensingRecipe::new(12, 10, 2, count);
+    let unseen_row = reshaped(draw(recipe(200), 0.0), |_, cell| f64::from(cell < 110));
+    for drawn in [draw(recipe(30), 0.0), draw(recipe(200), 1.0), unseen_row] {
+        for rank in [None, Some(2)] {
+            let found = solve(&drawn, &Settings { rank, ..Settings::default() });
+            assert_eq!(found.summary.status, Status::Stalled);
+        }
+    }
+}
+
+#[test]
+fn a_penalty_gives_the_convex_optimum() {
+    let drawn = draw(SensingRecipe::psd(10, 2, 150).noise(0.1), 0.0);
+    let penalized = Settings { lambda: Some(40.0), ..Settings::default() };
+    let ours = solve(&drawn, &penalized).summary;
+    let reference = solve(&drawn, &Settings { method: Method::Mm, ..penalized.clone() }).summary;
+    assert!(ours.status == Status::Converged && ours.gap.unwrap() < 1e-4);
+    assert!((ours.objective.unwrap() / reference.objective.unwrap() - 1.0).abs() < 1e-4);
+    let psd = solve(&drawn, &Settings { psd: true, ..penalized });
+    assert!(psd.summary.objective >= ours.objective && drawn.error(&psd.x) < 0.1);
+    assert!(psd.x.u.column_dots(&psd.x.v).iter().all(|&eigenvalue| eigenvalue > 0.0));
+}
