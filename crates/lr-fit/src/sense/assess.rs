@@ -27,6 +27,8 @@ impl Posed<'_> {
         control: &Control,
     ) -> Result<Recovery, Error> {
         let Self { problem, settings, robust, lambda, .. } = *self;
+        // Factors that overflowed hold nothing worth keeping.
+        let x = if x.penalty().is_finite() { x } else { Factored::zero(x.shape()) };
         let (svd, measured, unit) = (x.svd()?, problem.measure(&x), units.of_data);
         let (rank, nuclear_norm) = (svd.s.len(), svd.s.iter().sum::<f64>());
         let misfit = Misfit::new(&measured, problem.data, structure.unknowns(x.shape(), rank));

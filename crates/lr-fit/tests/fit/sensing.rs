@@ -1,6 +1,6 @@
 //! Sensing, against the truth that was measured.
 
-use lr_fit::{Control, Loss, Method, Recovery, Sensing, Settings, Status, sense};
+use lr_fit::{Control, Loss, Method, Order, Recovery, Sensing, Settings, Status, sense};
 use lr_sim::{Corruption, SensingInstance, SensingRecipe};
 
 fn draw(recipe: SensingRecipe, share: f64) -> SensingInstance {
@@ -86,6 +86,25 @@ fn a_wrong_fit_is_not_converged() {
         for rank in [None, Some(2)] {
             let found = solve(&drawn, &Settings { rank, ..Settings::default() });
             assert_eq!(found.summary.status, Status::Stalled);
+        }
+    }
+}
+
+#[test]
+fn each_named_robust_method_recovers() {
+    let drawn = draw(SensingRecipe::psd(8, 2, 200), 0.2);
+    for (method, order) in [
+        (Method::Sgm, Order::Cyclic),
+        (Method::Mtgd, Order::Cyclic),
+        (Method::IncrementalSubgradient, Order::Cyclic),
+        (Method::ProximalPoint, Order::Shuffled),
+        (Method::ProxLinear, Order::Random),
+    ] {
+        for psd in [false, true] {
+            assert_recovers(
+                &drawn,
+                &Settings { method, order, psd, rank: Some(2), ..Settings::default() },
+            );
         }
     }
 }

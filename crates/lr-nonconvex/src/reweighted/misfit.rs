@@ -11,7 +11,7 @@ pub(super) enum Pace {
     Brisk,
     /// `c` sinks slowly to half the lower quartile, which finds exact fits among more outliers.
     Patient,
-    /// `c` is about 2.5 standard deviations of the noise, where the loss is 95% efficient.
+    /// `c` is 2 to 3 standard deviations of the noise, where the loss is about 95% efficient.
     Efficient,
 }
 
@@ -26,7 +26,7 @@ impl Pace {
             Self::Squared => f64::INFINITY,
             Self::Brisk => falling(0.5, misfit.quantile(0.5)),
             Self::Patient => falling(0.9, 0.5 * misfit.quantile(0.25)),
-            Self::Efficient => 7.0 * misfit.quantile(0.25),
+            Self::Efficient => 6.0 * misfit.quantile(0.25 * misfit.spare_inliers()),
         };
         if next > 0.0 { next } else { scale }
     }
@@ -99,6 +99,12 @@ impl Misfit {
         // About four standard deviations. An exact fit's residuals spread less evenly than noise.
         let limit = (12.0 * self.quantile(0.25)).max(100.0 * tolerance * self.signal);
         (0..self.residuals.len()).filter(|&i| self.residuals[i].abs() > limit).collect()
+    }
+
+    /// The share of inliers among the measurements that the unknowns leave over.
+    fn spare_inliers(&self) -> f64 {
+        let spare = self.residuals.len().saturating_sub(self.unknowns).max(1);
+        1.0 - self.outliers(0.0).len() as f64 / spare as f64
     }
 
     pub(super) fn moments(&self, scale: f64) -> Moments {
