@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use lr_core::{Error, Factored};
-use lr_linalg::{Panel, Svd};
+use lr_linalg::{Panel, Svd, vector};
 
 use super::cells::{Cells, Side};
 use super::probe::Candidates;
@@ -80,8 +80,11 @@ impl Fit {
             let penalty = self.strictness * (0.5 * edge * scales.spread / scales.width).powi(2);
             let ridges: Vec<f64> = self.sizes.iter().map(|size| penalty / size).collect();
             let (change, totals) = cells.regress(Side::new(axis, &self.x, &scales.widths), &ridges);
-            let squares = change.column_dots(&change);
-            moved += squares.iter().zip(&self.sizes).map(|(a, size)| a * size).sum::<f64>();
+            let other = axis.first((&self.x.u, &self.x.v)).1;
+            moved += vector::dot(
+                &scales.discounted_squares(side, &change),
+                &scales.discounted_squares(1 - side, other),
+            );
             axis.first((&mut self.x.u, &mut self.x.v)).0.combine(1.0, 1.0, &change);
             self.strictness = (2.0 * self.strictness).min(1.0);
             scales.note_weights(side, &totals);

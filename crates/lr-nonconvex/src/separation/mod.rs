@@ -67,6 +67,8 @@ pub struct Separation<'a> {
     identifiable: usize,
     /// The spread's last clear low, and the sweeps since.
     record: (f64, usize),
+    /// The median residual of the worst line, once most lines are exact.
+    lag: f64,
     rng: Rng,
     probed: Option<Probed>,
     /// Sweeps since the last probe.
@@ -114,6 +116,7 @@ impl<'a> Separation<'a> {
             bound: rank.unwrap_or(shorter),
             identifiable,
             record: (f64::INFINITY, 0),
+            lag: f64::INFINITY,
             rng,
             probed: None,
             sweeps: 0,
@@ -182,12 +185,14 @@ impl<'a> Separation<'a> {
 
     /// Ends a fit that is exact in most cells, once the lines that lag have had their chance.
     fn finish_exact(&mut self, level: f64) -> Result<Option<Status>, Error> {
-        if self.scales.wider_than(level).next().is_none() {
-            let agreed = self.scales.every_line_agrees(&*self.cells, &self.fit.x, self.threshold());
+        let widest = self.scales.widest();
+        if widest <= level {
+            let agreed = self.scales.every_line_agrees(&*self.cells, &self.fit.x, level);
             self.fit.trim(level)?;
             return Ok(Some(if agreed { Status::Converged } else { Status::Stalled }));
         }
-        if self.sweeps >= PATIENCE && !(self.probe_is_due() && self.grow(false)?) {
+        let before = std::mem::replace(&mut self.lag, widest / self.scales.slack);
+        if self.lag > PLATEAU * before && !(self.probe_is_due() && self.grow(false)?) {
             self.scales.slack *= SQUEEZE;
         }
         Ok(None)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lr_core::{Axis, Factored};
-use lr_linalg::Rng;
+use lr_linalg::{Panel, Rng, vector};
 use rayon::prelude::*;
 
 use super::cells::{Cells, Side};
@@ -81,7 +81,7 @@ impl Scales {
             count_zeros: false,
             spread: 0.0,
             lowest: f64::INFINITY,
-            slack: 1.0,
+            slack: WIDTH * GAUSSIAN,
             widths: [0, 1].map(|side| vec![0.0; counts[side].len()]),
             suspects: [0, 1].map(|side| vec![false; counts[side].len()]),
             counts,
@@ -137,10 +137,20 @@ impl Scales {
         self.suspects[side] = lines.map(|(&total, &count)| total < least * count as f64).collect();
     }
 
-    /// The `(side, line)` of each line whose own width is above `level`.
-    pub fn wider_than(&self, level: f64) -> impl Iterator<Item = (usize, usize)> {
-        let lines = (0..2).flat_map(|side| (0..self.widths[side].len()).map(move |i| (side, i)));
-        lines.filter(move |&(side, line)| self.widths[side][line] > level * level)
+    /// The greatest width of any line.
+    pub fn widest(&self) -> f64 {
+        vector::max_abs(&self.widths[0]).max(vector::max_abs(&self.widths[1])).sqrt()
+    }
+
+    /// The squared length of each column of one side's `factor`, with each row discounted as the
+    /// loss discounts its line.
+    pub fn discounted_squares(&self, side: usize, factor: &Panel) -> Vec<f64> {
+        let mut sums = vec![0.0; factor.ncols()];
+        for (line, width) in self.widths[side].iter().enumerate() {
+            let share = self.width * self.width / width;
+            sums.iter_mut().zip(factor.row(line)).for_each(|(sum, x)| *sum += share * x * x);
+        }
+        sums
     }
 
     /// Whether each line fits, to within `level`, all its cells or more than it has unknowns.
