@@ -1,6 +1,7 @@
 //! The default for robust PCA and robust completion.
 
 mod cells;
+mod consensus;
 mod fit;
 mod grid;
 mod listed;
@@ -187,7 +188,7 @@ impl<'a> Separation<'a> {
     fn finish_exact(&mut self, level: f64) -> Result<Option<Status>, Error> {
         let widest = self.scales.widest();
         if widest <= level {
-            let agreed = self.scales.every_line_agrees(&*self.cells, &self.fit.x, level);
+            let agreed = consensus::mend(&*self.cells, &mut self.fit.x, &self.scales, level);
             self.fit.trim(level)?;
             return Ok(Some(if agreed { Status::Converged } else { Status::Stalled }));
         }

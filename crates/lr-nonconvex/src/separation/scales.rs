@@ -56,7 +56,8 @@ pub(super) struct Scales {
     pub slack: f64,
     /// The squared width for each row and column.
     pub widths: [Vec<f64>; 2],
-    suspects: [Vec<bool>; 2],
+    /// The rows and columns that may fit worse than the rest.
+    pub suspects: [Vec<bool>; 2],
 }
 
 /// The value that `share` of `sizes` lie below, or 0 if there are none.
@@ -151,18 +152,6 @@ impl Scales {
             sums.iter_mut().zip(factor.row(line)).for_each(|(sum, x)| *sum += share * x * x);
         }
         sums
-    }
-
-    /// Whether each line fits, to within `level`, all its cells or more than it has unknowns.
-    pub fn every_line_agrees(&self, cells: &dyn Cells, x: &Factored, level: f64) -> bool {
-        (0..2).all(|side| {
-            let view = Side::new(AXES[side], x, &self.widths);
-            self.suspects[side].par_iter().enumerate().filter(|line| *line.1).all(|(line, _)| {
-                let sizes = line_residuals(cells, view, line, 1, 0.0);
-                let fitted = sizes.iter().filter(|&&size| size <= level).count();
-                fitted == sizes.len() || fitted > x.width()
-            })
-        })
     }
 }
 
