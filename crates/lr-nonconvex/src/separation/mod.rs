@@ -7,7 +7,9 @@ mod grid;
 mod listed;
 mod probe;
 mod scales;
+mod search;
 mod stages;
+mod trial;
 
 use faer::MatRef;
 use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step};
@@ -16,9 +18,10 @@ use lr_linalg::{Rng, stream};
 use cells::Cells;
 use fit::Fit;
 use grid::Grid;
-use probe::probe;
 use scales::Scales;
-use stages::{Stage, Stages};
+use search::Probed;
+use stages::Stages;
+use trial::Trial;
 
 /// A fit may have at most this many degrees of freedom per known cell, or else rank 1.
 const MOST_FREEDOM: f64 = 0.55;
@@ -34,10 +37,6 @@ const SETTLED: f64 = 3e-3;
 const PLATEAU: f64 = 0.97;
 /// A fit that still wanders after this many sweeps on a plateau has stalled.
 const WANDERING: usize = 100;
-/// A probe that added nothing is repeated once the spread has fallen to this share.
-const PROGRESS: f64 = 0.7;
-/// With fewer cells than this, noise has no sharp edge, so the best guess is always tried.
-const FEW_CELLS: usize = 50_000;
 /// Around an exact fit, the lines that still disagree have their slack cut by this share a sweep.
 const SQUEEZE: f64 = 0.7;
 /// At an exact fit, a line may be this many times less accurate than most.
@@ -50,6 +49,7 @@ const FINEST: f64 = 1e-13;
 const OUTLIER: f64 = 4.0;
 /// No residual below this share of a typical cell is an outlier.
 const LEAST_OUTLIER: f64 = 1e-6;
+const NO_RECORD: (f64, usize) = (f64::INFINITY, 0);
 
 /// Splits data into a matrix of low rank, which it finds, dense noise and sparse outliers.
 ///
@@ -70,19 +70,13 @@ pub struct Separation<'a> {
     record: (f64, usize),
     /// The median residual of the worst line, once most lines are exact.
     lag: f64,
+    /// The highest rank and the lowest spread at any probe.
+furthest: (usize, f64),
+trial: Option<Trial>,
     rng: Rng,
     probed: Option<Probed>,
     /// Sweeps since the last probe.
     sweeps: usize,
-}
-
-/// The state at the last probe.
-#[derive(Clone, Copy)]
-struct Probed {
-    rank: usize,
-    spread: f64,
-    /// Whether it found only noise.
-    white: bool,
 }
 
 impl<'a> Separation<'a> {
@@ -116,8 +110,9 @@ impl<'a> Separation<'a> {
             stages: Stages::default(),
             bound: rank.unwrap_or(shorter),
             identifiable,
-            record: (f64::INFINITY, 0),
+            record: NO_RECORD,
             lag: f64::INFINITY,
+            furthest: (0, f64::INFINITY), trial: None,
             rng,
             probed: None,
             sweeps: 0,
@@ -137,51 +132,6 @@ impl<'a> Separation<'a> {
     /// The size of residual above which a cell is an outlier.
     pub fn threshold(&self) -> f64 {
         (OUTLIER * self.noise()).max(LEAST_OUTLIER * self.scales.typical)
-    }
-
-    /// Whether the fit has changed enough since the last probe for another to find more.
-    fn probe_is_due(&self) -> bool {
-        self.fit.rank() < self.bound
-            && self.probed.is_none_or(|probed| {
-                self.fit.rank() > probed.rank || self.scales.spread < PROGRESS * probed.spread
-            })
-    }
-
-    fn record_stage(&mut self, white: bool) {
-        let (fit, spread) = (self.fit.clone(), self.scales.spread);
-        self.stages.push(Stage { freedom: self.scales.freedom(fit.rank()), fit, spread, white });
-    }
-
-    /// Adds what a probe finds, or its best `guess` on few cells. Returns whether the fit changed.
-    fn grow(&mut self, guess: bool) -> Result<bool, Error> {
-        let (rank, spread) = (self.fit.rank(), self.scales.spread);
-        let room = self.identifiable.min(self.bound) - rank;
-        let found = probe(&*self.cells, &self.fit.x, &self.scales, room.max(1), &mut self.rng)?;
-        (self.probed, self.sweeps) = (Some(Probed { rank, spread, white: !found.significant }), 0);
-        self.record_stage(!found.significant);
-        if found.significant && self.stages.are_fading(self.scales.known) {
-            self.retreat();
-            return Ok(true);
-        }
-        let hopeful = rank == 0 || (guess && self.scales.known < FEW_CELLS);
-        let grows = room > 0 && (found.significant || hopeful);
-        if grows {
-            self.fit.extend(&found);
-            self.record = (f64::INFINITY, 0);
-        }
-        Ok(grows)
-    }
-
-    /// Ends the search at its best stage. Returns whether that is an earlier one.
-    fn retreat(&mut self) -> bool {
-        let earlier = self.stages.best().filter(|best| best.rank() < self.fit.rank());
-        if let Some(best) = earlier {
-            self.fit = best.clone();
-            self.scales.measure(&*self.cells, &self.fit.x);
-            self.record = (f64::INFINITY, 0);
-        }
-        self.bound = self.fit.rank();
-        earlier.is_some()
     }
 
     /// Ends a fit that is exact in most cells, once the lines that lag have had their chance.
@@ -214,10 +164,19 @@ impl<'a> Separation<'a> {
                 return None;
             }
         }
-        match paused {
-            true => Some(Status::Converged),
-            false => (self.record.1 >= WANDERING).then_some(Status::Stalled),
+        if !paused {
+            return (self.record.1 >= WANDERING).then_some(Status::Stalled);
         }
+        (self.trial, self.record) = (Trial::start(&self.fit, &mut self.scales), NO_RECORD);
+        self.trial.is_none().then_some(Status::Converged)
+    }
+
+    /// Squeezes the lines during a trial, and ends the fit when that no longer helps.
+    fn continue_trial(&mut self) -> Option<Status> {
+        self.scales.slack *= SQUEEZE;
+        let trial = self.trial.take_if(|_| self.record.1 >= PATIENCE)?;
+        trial.judge(&mut self.fit, &mut self.scales);
+        Some(Status::Converged)
     }
 
     /// The spread at which the fit is exact.
@@ -247,6 +206,8 @@ impl Solver for Separation<'_> {
         let paused = slow && change < PAUSED_CHANGE * spread;
         let end = if spread <= level {
             self.finish_exact(LAG * level)?
+        } else if self.trial.is_some() {
+            self.continue_trial()
         } else if self.fit.in_grace() {
             None
         } else if self.probe_is_due() {

@@ -27,6 +27,8 @@ const FALLING: f64 = 0.95;
 const NEAR: Range<f64> = 5.0..50.0;
 /// ...so it is not relaxed at all once they are this share of the cells.
 const CROWDED: f64 = 0.06;
+/// Gaussian noise leaves one cell in 370 beyond this many spreads.
+const FAR: f64 = 3.0;
 /// A line whose mean weight is below this share of the highest may fit worse than the rest.
 const SUSPECT: f64 = 0.5;
 /// Residuals below this share of the data are rounding errors.
@@ -34,6 +36,7 @@ const ROUNDING: f64 = 1e-14;
 
 /// The widths of the loss. A line that fits worse than the rest gets its own: the common one would
 /// call all its cells outliers, and so freeze it where it stands.
+#[derive(Clone)]
 pub(super) struct Scales {
     sample: Vec<(usize, usize, f64)>,
     /// Known cells in each row and column.
@@ -54,6 +57,10 @@ pub(super) struct Scales {
     pub width: f64,
     /// A line's own width, as a multiple of its median residual.
     pub slack: f64,
+    /// Multiplies every width.
+    pub narrowing: f64,
+    /// The share of the cells that lie far out, as of the last measure.
+    pub far_share: f64,
     /// The squared width for each row and column.
     pub widths: [Vec<f64>; 2],
     /// The rows and columns that may fit worse than the rest.
@@ -83,6 +90,8 @@ impl Scales {
             spread: 0.0,
             lowest: f64::INFINITY,
             slack: WIDTH * GAUSSIAN,
+            narrowing: 1.0,
+            far_share: 0.0,
             widths: [0, 1].map(|side| vec![0.0; counts[side].len()]),
             suspects: [0, 1].map(|side| vec![false; counts[side].len()]),
             counts,
@@ -110,7 +119,9 @@ impl Scales {
         let relaxation =
             if x.width() > 0 && self.spread < FALLING * self.lowest { room } else { 0.0 };
         self.lowest = self.lowest.min(self.spread);
-        self.width = (WIDTH + relaxation * (RELAXED_WIDTH - WIDTH)) * self.spread;
+        let far = sizes.iter().filter(|&&size| size > FAR * self.spread).count();
+        self.far_share = far as f64 / sizes.len().max(1) as f64;
+        self.width = self.narrowing * (WIDTH + relaxation * (RELAXED_WIDTH - WIDTH)) * self.spread;
         let common = self.width;
         // Among zeros, a line is judged by the cells where its fit is not zero.
         let least_fit = if self.mostly_zero { common } else { 0.0 };
@@ -125,7 +136,10 @@ impl Scales {
                     line_residuals(cells, view, line, count.div_ceil(LINE_SAMPLE), least_fit);
                 // A line can fit as many cells as it has unknowns, whatever they hold.
                 let share = 0.5 + 0.5 * x.width() as f64 / count as f64;
-                (self.slack * quantile(&mut sizes, share)).max(common).powi(2).min(f64::MAX)
+                (self.narrowing * self.slack * quantile(&mut sizes, share))
+                    .max(common)
+                    .powi(2)
+                    .min(f64::MAX)
             };
             self.suspects[side].par_iter().enumerate().with_min_len(16).map(width).collect()
         });
