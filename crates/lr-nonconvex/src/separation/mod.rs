@@ -71,8 +71,8 @@ pub struct Separation<'a> {
     /// The median residual of the worst line, once most lines are exact.
     lag: f64,
     /// The highest rank and the lowest spread at any probe.
-furthest: (usize, f64),
-trial: Option<Trial>,
+    furthest: (usize, f64),
+    trial: Option<Trial>,
     rng: Rng,
     probed: Option<Probed>,
     /// Sweeps since the last probe.
@@ -100,7 +100,7 @@ impl<'a> Separation<'a> {
         let (mut rng, fit) = (stream(seed, 0), Fit::zero(shape));
         let mut scales = Scales::new(&*cells, &mut rng);
         scales.measure(&*cells, &fit.x);
-        let shorter = shape.0.min(shape.1);
+        let shorter = shape.0.min(shape.1).min(scales.known);
         let identifiable =
             (1..=shorter).take_while(|&k| k == 1 || scales.freedom(k) <= MOST_FREEDOM).count();
         Ok(Self {
@@ -108,11 +108,12 @@ impl<'a> Separation<'a> {
             scales,
             fit,
             stages: Stages::default(),
-            bound: rank.unwrap_or(shorter),
+            bound: rank.unwrap_or(shorter).min(shorter),
             identifiable,
             record: NO_RECORD,
             lag: f64::INFINITY,
-            furthest: (0, f64::INFINITY), trial: None,
+            furthest: (0, f64::INFINITY),
+            trial: None,
             rng,
             probed: None,
             sweeps: 0,

@@ -47,10 +47,11 @@ impl Separation<'_> {
         }
         let hopeful = rank == 0 || (guess && self.scales.known < FEW_CELLS);
         // Growth must break a record, or components could be added and lost for ever.
-let (highest, lowest) = self.furthest;
-self.furthest = (highest.max(rank), lowest.min(spread));
-let gained = spread < PLATEAU * lowest;
-let grows = room > 0 && if found.significant { gained || rank > highest } else { gained && hopeful };
+        let (highest, lowest) = self.furthest;
+        self.furthest = (highest.max(rank), lowest.min(spread));
+        let gained = spread < PLATEAU * lowest;
+        let grows = room > 0
+            && if found.significant { gained || rank > highest } else { gained && hopeful };
         if grows {
             self.fit.extend(&found);
             self.record = NO_RECORD;
@@ -68,5 +69,4 @@ let grows = room > 0 && if found.significant { gained || rank > highest } else {
         self.record = NO_RECORD;
         true
     }
-
 }

@@ -6,6 +6,7 @@ mod multistart;
 mod path;
 mod procrustes;
 mod recovery;
+mod separation;
 mod weights;
 
 use lr_core::{Control, Entries, Factored, Solver, Status, run};
