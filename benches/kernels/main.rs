@@ -10,6 +10,7 @@ use std::time::Duration;
 use criterion::{Criterion, SamplingMode, Throughput};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
+use lr_core::{Operator, Sensing};
 use lr_linalg::{LANES, LinearMap, Lines, Panel, Regression, Systems};
 use lr_linalg::{gaussian, normal, stream, vector};
 use rand::seq::SliceRandom;
@@ -102,6 +103,24 @@ fn dense_kernels(criterion: &mut Criterion, a: &Mat<f64>, rank: usize) {
     }
 }
 
+/// One subgradient of the ℓ1 misfit, rated by the stored values, each of which is read once.
+fn sensing_kernel(criterion: &mut Criterion, side: usize, count: usize) {
+    let (rng, u) = (&mut stream(7, 0), random_panel(side, RANKS[0], 8));
+    let values = (0..count * side * side).map(|_| normal(rng)).collect();
+    let full = Sensing::new((side, side), values).expect("the values are finite");
+    let half = full.symmetric().expect("the matrices are square");
+    let (mut measured, mut scratch) = (vec![0.0; count], Vec::new());
+    let forms: [(_, &dyn Operator, _); 2] =
+        [("full", &full, full.stacked()), ("symmetric", &half, half.stacked())];
+    for (form, operator, stored) in forms {
+        let (name, work) = (format!("side {side}, {form}"), doubles(count * stored.ncols()));
+        time(criterion, ["sensing", &name], work, || {
+            let sign = |_, value: f64| value.signum();
+            operator.measure_and_adjoint((&u, &u), &sign, &mut measured, &mut scratch).apply(&u)
+        });
+    }
+}
+
 fn main() {
     let mut criterion = Criterion::default()
         .sample_size(20)
@@ -115,5 +134,7 @@ fn main() {
         sparse_kernels(&mut criterion, &lines, rank);
         dense_kernels(&mut criterion, &dense, rank);
     }
+    sensing_kernel(&mut criterion, 50, 1750);
+    sensing_kernel(&mut criterion, 100, 3500);
     criterion.final_summary();
 }

@@ -1,6 +1,6 @@
 //! The kernel of dense sensing: passes over a matrix with one long row per measurement.
 
-use lr_linalg::vector;
+use lr_linalg::vector::{self, GROUP};
 use rayon::prelude::*;
 
 /// Values per task: enough to outweigh handing the task to another thread.
@@ -37,48 +37,57 @@ impl DenseRows {
 
     /// `Aᵀz`
     pub fn apply_transpose(&self, z: &[f64]) -> Vec<f64> {
-        self.weighted_sum(0, &mut vec![(); z.len()], &|index, _| z[index])
+        self.sum_over_tasks(0, &mut vec![(); z.len()], &|first, slots, sum| {
+            for index in (first..first + slots.len()).filter(|&index| z[index] != 0.0) {
+                vector::combine(sum, 1.0, z[index], self.row(index));
+            }
+        })
     }
 
-    /// Writes `A·x` to `measured`, and returns `Aᵀz` for `zᵢ = slope(i, measuredᵢ)`. Each row is
-    /// added while it is still in the cache.
+    /// Writes `A·x` to `measured`, and returns `Aᵀz` for `zᵢ = slope(i, measuredᵢ)`. Each group of
+    /// rows is added from the cache while the next is read.
     pub fn apply_both(
         &self,
         x: &[f64],
         slope: &(dyn Fn(usize, f64) -> f64 + Sync),
         measured: &mut [f64],
     ) -> Vec<f64> {
-        self.weighted_sum(0, measured, &|index, measured| {
-            *measured = vector::dot(self.row(index), x);
-            slope(index, *measured)
+        self.sum_over_tasks(0, measured, &|first, measured, sum| {
+            let mut earlier = ([self.row(first); GROUP], [0.0; GROUP]);
+            for (start, out) in (first..).step_by(GROUP).zip(measured.chunks_mut(GROUP)) {
+                // A short group repeats its last row, with no weight.
+                let rows = std::array::from_fn(|k| self.row(start + k.min(out.len() - 1)));
+                let dots = vector::dots_and_add((rows, x), earlier, sum);
+                out.copy_from_slice(&dots[..out.len()]);
+                let weight = |k| out.get(k).map_or(0.0, |&dot| slope(start + k, dot));
+                earlier = (rows, std::array::from_fn(weight));
+            }
+            for (row, weight) in earlier.0.into_iter().zip(earlier.1) {
+                vector::combine(sum, 1.0, weight, row);
+            }
         })
     }
 
-    /// `Σ weight(i, slotᵢ)·rowᵢ`, with one slot per row from `first` on. The order of the sum
-    /// depends on the size alone.
-    fn weighted_sum<T: Send>(
+    /// Adds up what `task(first row, slots, sum)` makes of each run of rows, given one slot per row
+    /// from `first` on. The order of the sum depends on the size alone.
+    fn sum_over_tasks<T: Send>(
         &self,
         first: usize,
         slots: &mut [T],
-        weight: &(impl Fn(usize, &mut T) -> f64 + Sync),
+        task: &(impl Fn(usize, &mut [T], &mut [f64]) + Sync),
     ) -> Vec<f64> {
-        if slots.len() >= 2 * self.rows_per_task() {
-            let half = slots.len() / 2;
-            let (early, late) = slots.split_at_mut(half);
-            let (mut sum, rest) = rayon::join(
-                || self.weighted_sum(first, early, weight),
-                || self.weighted_sum(first + half, late, weight),
-            );
-            vector::combine(&mut sum, 1.0, 1.0, &rest);
+        if slots.len() < 2 * self.rows_per_task() {
+            let mut sum = vec![0.0; self.length];
+            task(first, slots, &mut sum);
             return sum;
         }
-        let mut sum = vec![0.0; self.length];
-        for (index, slot) in (first..).zip(slots) {
-            let weight = weight(index, slot);
-            if weight != 0.0 {
-                vector::combine(&mut sum, 1.0, weight, self.row(index));
-            }
-        }
+        let half = slots.len() / 2;
+        let (early, late) = slots.split_at_mut(half);
+        let (mut sum, rest) = rayon::join(
+            || self.sum_over_tasks(first, early, task),
+            || self.sum_over_tasks(first + half, late, task),
+        );
+        vector::combine(&mut sum, 1.0, 1.0, &rest);
         sum
     }
 }

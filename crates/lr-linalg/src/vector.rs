@@ -7,6 +7,8 @@ use crate::simd::{Isa, LANES};
 
 /// Elements per task: enough to outweigh handing the task to another thread.
 const CHUNK: usize = 1 << 15;
+/// The rows that [`dots_and_add`] reads side by side. Four streams keep the memory busy.
+pub const GROUP: usize = 4;
 
 /// `Σ aᵢbᵢ`
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -28,6 +30,58 @@ fn dot_with<S: Isa>(isa: S, a: &[f64], b: &[f64]) -> f64 {
     }
     let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
     isa.sum(isa.add(isa.add(sums[0], sums[1]), isa.add(sums[2], sums[3]))) + rest
+}
+
+/// The dot product of each of `rows` with `x`, and in the same loop `sum ← sum + Σ weightsₖ·earlierₖ`.
+///
+/// With `earlier` still in the cache, its arithmetic hides in the wait for `rows`.
+pub fn dots_and_add(
+    (rows, x): ([&[f64]; GROUP], &[f64]),
+    (earlier, weights): ([&[f64]; GROUP], [f64; GROUP]),
+    sum: &mut [f64],
+) -> [f64; GROUP] {
+    assert!(rows.iter().chain(&earlier).chain([&x]).all(|row| row.len() == sum.len()));
+    let whole = sum.len() / LANES * LANES;
+    let mut dots = dispatch!(|isa| dots_and_add_with(isa, (rows, x), (earlier, weights), sum));
+    for j in whole..sum.len() {
+        for k in 0..GROUP {
+            dots[k] += rows[k][j] * x[j];
+            sum[j] += weights[k] * earlier[k][j];
+        }
+    }
+    dots
+}
+
+#[inline(always)]
+fn dots_and_add_with<S: Isa>(
+    isa: S,
+    (rows, x): ([&[f64]; GROUP], &[f64]),
+    (earlier, weights): ([&[f64]; GROUP], [f64; GROUP]),
+    sum: &mut [f64],
+) -> [f64; GROUP] {
+    let (sum, x) = (sum.as_chunks_mut::<LANES>().0, x.as_chunks::<LANES>().0);
+    let [a, b, c, d] = lanes_of(rows, x.len());
+    let [p, q, r, s] = lanes_of(earlier, x.len());
+    let [mut dot_a, mut dot_b, mut dot_c, mut dot_d] = [isa.zero(); GROUP];
+    // Spelled out, so that every sum stays in a register.
+    for (j, (sum, &x)) in sum.iter_mut().zip(x).enumerate() {
+        dot_a = isa.fma(cast(a[j]), cast(x), dot_a);
+        dot_b = isa.fma(cast(b[j]), cast(x), dot_b);
+        dot_c = isa.fma(cast(c[j]), cast(x), dot_c);
+        dot_d = isa.fma(cast(d[j]), cast(x), dot_d);
+        let total = isa.fma(isa.splat(weights[0]), cast(p[j]), cast(*sum));
+        let total = isa.fma(isa.splat(weights[1]), cast(q[j]), total);
+        let total = isa.fma(isa.splat(weights[2]), cast(r[j]), total);
+        *sum = cast(isa.fma(isa.splat(weights[3]), cast(s[j]), total));
+    }
+    [isa.sum(dot_a), isa.sum(dot_b), isa.sum(dot_c), isa.sum(dot_d)]
+}
+
+/// The first `count` lanes of each row.
+#[inline(always)]
+fn lanes_of([a, b, c, d]: [&[f64]; GROUP], count: usize) -> [&[[f64; LANES]]; GROUP] {
+    let [a, b, c, d] = [a.as_chunks().0, b.as_chunks().0, c.as_chunks().0, d.as_chunks().0];
+    [&a[..count], &b[..count], &c[..count], &d[..count]]
 }
 
 /// The Euclidean norm. The squares must not overflow.

@@ -32,7 +32,7 @@ fn a_measurement_is_an_inner_product() {
 #[test]
 fn adjoints_match_in_one_pass_or_two() {
     // Enough rows for the sum to be split.
-    let (count, x) = (400, factors(30, 30));
+    let (count, x) = (403, factors(30, 30));
     let full = Sensing::new((30, 30), draws(900 * count, 0)).unwrap();
     let (half, z) = (full.symmetric().unwrap(), draws(count, 1));
     for operator in [&full as &dyn Operator, &half] {
@@ -40,7 +40,8 @@ fn adjoints_match_in_one_pass_or_two() {
         assert!((vector::dot(&y, &z) - image.dot(&x.u)).abs() < 1e-8);
         let (mut again, scratch) = (vec![0.0; count], &mut Vec::new());
         let fused = operator.measure_and_adjoint((&x.u, &x.v), &|i, _| z[i], &mut again, scratch);
-        assert_eq!((fused.apply(&x.v), again), (image, y));
+        assert!((fused.apply(&x.v).as_ref() - image.as_ref()).norm_max() < 1e-9);
+        assert!(again.iter().zip(&y).all(|(a, b)| (a - b).abs() < 1e-10));
     }
     let pairs = measured(&full, &x.u, &x.u).into_iter().zip(measured(&half, &x.u, &x.u));
     assert!(pairs.into_iter().all(|(a, b)| (a - b).abs() < 1e-10));

@@ -3,23 +3,29 @@
 //! A copy of the point takes scaled subgradient steps, raised to the size of the residuals. At a
 //! minimum it comes back. Short of one, the residuals are mostly error, and it removes much of that.
 
-use lr_core::{Error, Factored, Status, median_size};
+use lr_core::{Error, Factored, Status};
 
+use super::form::Form;
 use super::problem::RobustProblem;
 
 /// The first step changes the measurements by about this share of the residuals' level.
 const FIRST_STEP: f64 = 0.5;
-/// With this decay and count, the copy can travel ten levels, and ends on steps of 0.003 levels.
-const DECAY: f64 = 0.95;
-const STEPS: usize = 100;
-/// A fall of the misfit by this share of the level is more than the ripple around a noisy minimum.
-const REAL_FALL: f64 = 0.02;
+/// The last step is this share of the first, so that its ripple hides no real fall.
+const LAST_STEP: f64 = 0.005;
+/// These steps let the copy travel ten levels, which is ample where the fit looks exact.
+const EXACT_STEPS: usize = 100;
+/// Elsewhere the way down may be a narrow valley.
+const INEXACT_STEPS: usize = 500;
+/// A fall of the misfit by this share of the level stands for a move of about a tenth of the noise.
+const REAL_FALL: f64 = 0.005;
 /// A measurement that moves by this many levels was off by more than noise. That finds a few
 /// frozen rows of a mask, which hardly show in the misfit.
 const REAL_SHIFT: f64 = 4.0;
+/// Noise cannot be fitted away, so a level that falls to this share of itself was error.
+const REAL_SHARPENING: f64 = 0.5;
 /// The level is at least this many tolerances, relative to the data: a converging run trails its
 /// step by some tens.
-const TOLERANCES: f64 = 1e3;
+const TOLERANCES: f64 = 2e3;
 /// That floor stays above rounding, and well below the data.
 const FLOOR_RANGE: (f64, f64) = (1e-12, 0.1);
 
@@ -33,6 +39,7 @@ pub(super) struct FreezeTest {
     /// Whether the method minimises the ℓ1 misfit, so that a fall counts against it.
     minimises_misfit: bool,
     steps: usize,
+    most_steps: usize,
 }
 
 impl FreezeTest {
@@ -44,8 +51,9 @@ impl FreezeTest {
     ) -> Self {
         let frozen = problem.measure(x);
         let floor = (TOLERANCES * tolerance).clamp(FLOOR_RANGE.0, FLOOR_RANGE.1) * problem.typical;
-        let level = median_size(&problem.residuals(&frozen)).max(floor);
-        Self { copy: x.clone(), frozen, level, minimises_misfit, steps: 0 }
+        let level = inlier_level(problem, x, &frozen).max(floor);
+        let most_steps = if level > floor { INEXACT_STEPS } else { EXACT_STEPS };
+        Self { copy: x.clone(), frozen, level, minimises_misfit, steps: 0, most_steps }
     }
 
     /// Takes one step, and gives the verdict once there is one.
@@ -62,14 +70,22 @@ impl FreezeTest {
         if self.minimises_misfit && self.fall(problem, &measured) > REAL_FALL * self.level {
             return Ok(Some(Status::Stalled));
         }
-        if self.steps >= STEPS {
+        if self.steps >= self.most_steps {
             let stayed = |(a, b): (&f64, &f64)| (a - b).abs() <= REAL_SHIFT * self.level;
             let returned = measured.iter().zip(&self.frozen).all(stayed);
-            return Ok(Some(if returned { Status::Converged } else { Status::Stalled }));
+            // This also catches a method that does not minimise the misfit.
+            let sharpened = self.most_steps == INEXACT_STEPS
+                && inlier_level(problem, &self.copy, &measured) < REAL_SHARPENING * self.level;
+            return Ok(Some(if returned && !sharpened {
+                Status::Converged
+            } else {
+                Status::Stalled
+            }));
         }
         let distance = self.level / problem.gain;
         let direction = problem.form.scaled(&self.copy, &gradient, distance)?;
-        let rate = FIRST_STEP * distance * DECAY.powi(self.steps as i32);
+        let rate =
+            FIRST_STEP * distance * LAST_STEP.powf(self.steps as f64 / self.most_steps as f64);
         problem.form.descend(&mut self.copy, rate, &direction);
         self.steps += 1;
         Ok(None)
@@ -84,4 +100,20 @@ impl FreezeTest {
         });
         falls.sum::<f64>() / problem.count()
     }
+}
+
+/// The median size of an inlier's residual. Any ℓ1 fit matches as many measurements as it has
+/// unknowns, so those are passed over. The rest are read at their lower quartile, below the outliers.
+fn inlier_level(problem: &RobustProblem, x: &Factored, measured: &[f64]) -> f64 {
+    /// The median of `|N(0, 1)|` over its lower quartile.
+    const MEDIAN_PER_QUARTILE: f64 = 2.1;
+    let ((rows, cols), rank) = (x.shape(), x.width());
+    let unknowns = match problem.form {
+        Form::Psd => rank * (2 * rows + 1 - rank) / 2,
+        Form::Rectangular => rank * (rows + cols - rank),
+    };
+    let mut sizes: Vec<f64> = problem.residuals(measured).into_iter().map(f64::abs).collect();
+    let matched = unknowns.min(sizes.len() - 1);
+    let place = matched + (sizes.len() - matched) / 4;
+    MEDIAN_PER_QUARTILE * *sizes.select_nth_unstable_by(place, f64::total_cmp).1
 }

@@ -46,7 +46,7 @@ impl StepRule {
 /// The subgradient method, on any operator.
 ///
 /// Its measure of optimality is `‖ΔZ‖ / ‖Z‖`. Once that reaches the tolerance the factors stay, and
-/// up to 101 more steps test them. A run that froze short of a minimum ends as stalled.
+/// 100 to 500 more steps test them. A run that froze short of a minimum ends as stalled.
 pub struct Subgradient<'a> {
     track: Track<'a>,
     rule: StepRule,
