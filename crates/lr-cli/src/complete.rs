@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use lr_fit::{Method, Settings, Start};
+use lr_fit::{Loss, Method, Settings, Start};
 
 use crate::data::Data;
 use crate::report::Report;
@@ -20,13 +20,17 @@ Examples:
   lr complete table.csv -o filled.csv
   lr complete table.csv -o filled.csv --interval 0.9 --plot fit.png
   lr complete ratings.csv --triplets --bounds 1 5 --model m.npz
+  lr complete table.csv --loss robust -o filled.csv --outliers outliers.csv
   lr complete table.csv --rank 3 --lambda 0 -o filled.csv
   lr complete ratings.csv --triplets --center mean --lambda 15 --model m.npz")]
 pub struct Arguments {
     /// The penalty in ½Σ(X − M)² + λ‖X‖*; 0 is plain least squares
     #[arg(long, value_name = "L", allow_negative_numbers = true)]
     lambda: Option<f64>,
-    /// auto, mm, plain-mm, svt, gd or altmin
+    /// squared, or robust for data with outliers [default: squared, or the method's own]
+    #[arg(long, value_name = "NAME")]
+    loss: Option<Loss>,
+    /// auto, mm, plain-mm, svt, gd or altmin; for the robust loss alm, apg or sgm
     #[arg(long, value_name = "NAME", default_value = "auto")]
     method: Method,
     /// Where gd and altmin begin: spectral or random
@@ -42,15 +46,16 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
-        let Self { lambda, method, start, .. } = self;
-        let settings = Settings { lambda, method, start, ..self.shaping.settings(session.seed())? };
+        let Self { lambda, loss, method, start, .. } = self;
+        let settings =
+            Settings { lambda, loss, method, start, ..self.shaping.settings(session.seed())? };
         let data = self.data.read()?;
         let dataset = &data.dataset;
         let results = self.results.open(session, &self.data.paths(), dataset, &settings)?;
         let fit = session.solve(|control| lr_fit::complete(data.table()?, &settings, control))?;
         results.write(dataset, &fit)?;
 
-        let mut report = Report { summary: Some(fit.summary), ..Report::of_reading(dataset)? };
+        let mut report = Report { summary: Some(fit.summary), ..Report::of_reading(dataset) };
         let ((rows, cols), known) = (dataset.shape(), dataset.entries()?.len());
         if dataset.is_text_grid() && known == rows * cols {
             report.warnings.push("the table has no hole to fill; if its lines are row id, column id and value, add --triplets".into());

@@ -13,11 +13,13 @@
 mod complete;
 mod data;
 mod input;
+mod parts;
 mod path;
 mod predict;
 mod recommend;
 mod report;
 mod results;
+mod rpca;
 mod sense;
 mod session;
 mod shaping;
@@ -60,6 +62,7 @@ enum Command {
     Predict(predict::Arguments),
     Transform(transform::Arguments),
     Recommend(recommend::Arguments),
+    Rpca(rpca::Arguments),
     Path(path::Arguments),
     Sense(sense::Arguments),
     Svd(svd::Arguments),
@@ -80,6 +83,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             Command::Predict(arguments) => arguments.run(&mut session),
             Command::Transform(arguments) => arguments.run(&mut session),
             Command::Recommend(arguments) => arguments.run(&mut session),
+            Command::Rpca(arguments) => arguments.run(&mut session),
             Command::Path(arguments) => arguments.run(&mut session),
             Command::Sense(arguments) => arguments.run(&mut session),
             Command::Svd(arguments) => arguments.run(&mut session),

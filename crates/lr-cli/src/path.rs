@@ -51,7 +51,7 @@ impl Arguments {
         steps.iter().try_for_each(|step| table.row(line(step)))?;
         output.commit()?;
 
-        let mut report = Report::of_reading(&data.dataset)?;
+        let mut report = Report::of_reading(&data.dataset);
         let lambda = short(best.lambda.unwrap_or_default());
         report.after.push(format!(
             "Of {} tried, --lambda {lambda} has the least held-out error.",

@@ -44,15 +44,15 @@ pub fn significant(number: f64, digits: usize) -> String {
 
 impl Report {
     /// A report that says what was read.
-    pub fn of_reading(dataset: &Dataset) -> Result<Self, lr_io::Error> {
-        let ((rows, cols), known) = (dataset.shape(), dataset.entries()?.len());
+    pub fn of_reading(dataset: &Dataset) -> Self {
+        let ((rows, cols), known) = (dataset.shape(), dataset.known());
         let share = format!("{known} of its {} cells are known.", rows * cols);
-        Ok(Self {
+        Self {
             before: vec![format!("{} {share}", dataset.description())],
             warnings: dataset.warnings().to_vec(),
             fields: vec![("shape", [rows, cols].into()), ("known", known.into())],
             ..Self::default()
-        })
+        }
     }
 
     fn status(&self) -> Status {
@@ -100,7 +100,22 @@ impl Report {
                         )
                     }),
                 ),
-                ("known cells", summary.train_rmse.map(|rmse| format!("RMSE {}", short(rmse)))),
+                (
+                    "noise",
+                    summary.noise.map(|noise| match noise {
+                        0.0 => "none".into(),
+                        _ => format!("standard deviation {}", significant(noise, 3)),
+                    }),
+                ),
+                ("outliers", summary.outliers.map(|count| count.to_string())),
+                (
+                    "known cells",
+                    summary.train_rmse.map(|rmse| {
+                        let but =
+                            if summary.outliers.is_some() { ", without the outliers" } else { "" };
+                        format!("RMSE {}{but}", short(rmse))
+                    }),
+                ),
                 (
                     "other cells",
                     summary
@@ -130,6 +145,8 @@ impl Report {
             "objective": fit.and_then(|fit| fit.objective),
             "train_rmse": fit.and_then(|fit| fit.train_rmse),
             "estimated_rmse": fit.and_then(|fit| fit.estimated_rmse),
+            "noise": fit.and_then(|fit| fit.noise),
+            "outliers": fit.and_then(|fit| fit.outliers),
             "gap": fit.and_then(|fit| fit.gap),
             "warnings": self.all_warnings(),
             "seconds": { "read": read, "solve": solve, "write": write },

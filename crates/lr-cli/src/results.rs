@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use lr_fit::{End, Fit, Settings};
+use lr_fit::{End, Fit, Observed, Settings};
 use lr_io::{Dataset, Output};
 
 use crate::session::Session;
@@ -21,6 +21,9 @@ pub struct Results {
     /// List each filled cell here: row, column, prediction and fallback
     #[arg(long, value_name = "FILE")]
     cells: Option<PathBuf>,
+    /// List each cell that --loss robust took for an outlier here: row, column, value and estimate
+    #[arg(long, value_name = "FILE.csv")]
+    outliers: Option<PathBuf>,
     /// Add ranges of this probability, such as 0.9, to --cells, and beside FILLED as NAME.lower.csv and NAME.upper.csv
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     interval: Option<f64>,
@@ -35,13 +38,16 @@ pub struct Opened {
     ends: Vec<(End, Output)>,
     model: Option<Output>,
     cells: Option<Output>,
+    outliers: Option<Output>,
     plot: Option<Output>,
     interval: Option<f64>,
 }
 
 impl Results {
     pub fn is_empty(&self) -> bool {
-        [&self.output, &self.model, &self.cells, &self.plot].iter().all(|path| path.is_none())
+        [&self.output, &self.model, &self.cells, &self.outliers, &self.plot]
+            .iter()
+            .all(|path| path.is_none())
     }
 
     /// Opens every file, and refuses now what could not be written after the fit.
@@ -69,21 +75,32 @@ impl Results {
             let is_png = path.extension().is_none_or(|given| given.eq_ignore_ascii_case("png"));
             ensure!(is_png, "{}: the plot is a PNG picture; name it .png", path.display());
         }
-        let mut create = |path: &Option<PathBuf>| {
-            path.as_ref().map(|path| session.create(path, inputs)).transpose()
-        };
+        ensure!(
+            self.outliers.is_none() || settings.completes_robustly(),
+            "--outliers needs --loss robust"
+        );
+        let mut create = |path: &Option<PathBuf>| session.create_if(path.as_deref(), inputs);
+        let outliers = create(&self.outliers)?;
         let (filled, cells) = (create(&self.output)?, create(&self.cells)?);
-        cells.iter().try_for_each(Output::check_table)?;
+        cells.iter().chain(&outliers).try_for_each(Output::check_table)?;
         filled.iter().chain(&cells).try_for_each(|output| dataset.check_filled(output))?;
         let (model, plot) = (create(&self.model)?, create(&self.plot)?);
-        Ok(Opened { filled, ends, model, cells, plot, interval: self.interval })
+        Ok(Opened { filled, ends, model, cells, outliers, plot, interval: self.interval })
     }
 }
 
 impl Opened {
     /// Writes every file, and only then puts them in place.
     pub fn write(self, dataset: &Dataset, fit: &Fit) -> Result<()> {
-        let Self { mut filled, mut ends, model: mut stored, mut cells, mut plot, interval } = self;
+        let Self {
+            mut filled,
+            mut ends,
+            model: mut stored,
+            mut cells,
+            mut outliers,
+            mut plot,
+            interval,
+        } = self;
         let (model, known) = (&fit.model, dataset.entries()?);
         let intervals = interval.map(|probability| model.intervals(probability)).transpose()?;
         if let Some(output) = &mut filled {
@@ -97,6 +114,9 @@ impl Opened {
         if let Some(output) = &mut cells {
             model.write_holes(output, known, intervals)?;
         }
+        if let Some(output) = &mut outliers {
+            model.sparse(&Observed::of(dataset)?)?.write(output)?;
+        }
         if let Some(output) = &mut stored {
             model.write(output)?;
         }
@@ -104,7 +124,7 @@ impl Opened {
             output.write_bytes(&fit.plot(known)?)?;
         }
         let ends = ends.into_iter().map(|(_, output)| output);
-        Ok([filled, stored, cells, plot]
+        Ok([filled, stored, cells, outliers, plot]
             .into_iter()
             .flatten()
             .chain(ends)

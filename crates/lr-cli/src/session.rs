@@ -101,6 +101,11 @@ impl Session {
         Ok(Output::create(path)?)
     }
 
+    /// Like [`create`](Self::create), for an output that may not be wanted.
+    pub fn create_if(&mut self, path: Option<&Path>, inputs: &[&Path]) -> Result<Option<Output>> {
+        path.map(|path| self.create(path, inputs)).transpose()
+    }
+
     /// Ends the reading phase, and runs `work` with the limits, Ctrl-C and a progress bar.
     pub fn solve<T>(
         &mut self,

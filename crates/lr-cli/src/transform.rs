@@ -1,29 +1,34 @@
 //! `lr transform`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
-use lr_fit::{Model, Table};
+use lr_fit::{Model, Observed, Table};
+use lr_io::Output;
 
 use crate::input::Reading;
+use crate::parts::Parts;
 use crate::report::Report;
 use crate::session::Session;
 
-/// Fill the holes of new rows from a stored model, without refitting
+/// Fill or clean new rows from a stored model, without refitting
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   lr transform m.npz new_rows.csv -o filled.csv
-  lr transform m.npz new_ratings.csv --triplets -o filled.csv")]
+  lr transform m.npz new_ratings.csv --triplets -o filled.csv
+  lr transform robust.npz new_rows.csv -o clean.csv --sparse s.csv")]
 pub struct Arguments {
-    /// A model from `lr complete --model`
+    /// A model from `lr complete --model` or `lr rpca --model`
     model: PathBuf,
     /// Rows with the model's columns, matched by name or else by position; - is standard input
     new_rows: PathBuf,
-    /// Write the filled rows here
-    #[arg(short, long, value_name = "FILLED", default_value = "-")]
-    output: PathBuf,
+    /// Write the filled rows here; a model from `lr rpca` replaces known cells too [default: -]
+    #[arg(short, long, value_name = "FILLED")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    parts: Parts,
     #[command(flatten)]
     reading: Reading,
 }
@@ -33,13 +38,33 @@ impl Arguments {
         let model = Model::load(&self.model)?;
         let dataset = lr_io::read(&self.new_rows, &self.reading.options())?;
         let dataset = dataset.with_columns(model.columns())?;
-        let mut output = session.create(&self.output, &[&self.model, &self.new_rows])?;
-        dataset.check_filled(&output)?;
+        ensure!(
+            model.is_robust() || !self.parts.needs_outliers(),
+            "--sparse and --outliers need a model from `lr rpca` or `lr complete --loss robust`"
+        );
+        let inputs = [&*self.model, &*self.new_rows];
+        let path = self.output.as_deref().or(self.parts.is_empty().then_some(Path::new("-")));
+        let mut filled = session.create_if(path, &inputs)?;
+        filled.iter().try_for_each(|output| dataset.check_filled(output))?;
+        let mut parts = self.parts.open(session, &inputs, &dataset)?;
         let new = session.solve(|_| model.transform(Table::of(&dataset)?))?;
-        dataset.write_filled(&mut output, |row, out| new.predict_row(row, out))?;
-        output.commit()?;
 
-        let mut report = Report::of_reading(&dataset)?;
+        let mut report = Report::of_reading(&dataset);
+        let clean = |row, out: &mut [f64]| new.clean_row(row, out);
+        filled.iter_mut().try_for_each(|output| match model.cleans_rows() {
+            true => dataset.write_replaced(output, clean),
+            false => dataset.write_filled(output, |row, out| new.predict_row(row, out)),
+        })?;
+        parts.write_low_rank(&dataset, clean)?;
+        if model.is_robust() {
+            let data = Observed::of(&dataset)?;
+            let sparse = new.sparse(&data)?;
+            parts.write_sparse(&dataset, sparse)?;
+            let count = sparse.count();
+            report.after.push(format!("Outliers among the known cells: {count}."));
+            report.fields.push(("outliers", count.into()));
+        }
+        parts.into_outputs().chain(filled).try_for_each(Output::commit)?;
         report.warnings.extend(new.warnings);
         Ok(report)
     }

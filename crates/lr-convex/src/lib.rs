@@ -11,6 +11,8 @@
 //! completion that sum is low-rank plus sparse, and is formed only when the rank nears its shorter
 //! side.
 //!
+//! [`Alm`] and [`Apg`] solve a [`Pursuit`], which splits a dense matrix into low-rank and sparse parts.
+//!
 //! ```
 //! use lr_convex::{Continuation, ProximalGradient};
 //! use lr_core::{Control, Entries, Status, faer::mat, run};
@@ -33,12 +35,14 @@ mod continuation;
 mod descent;
 mod point;
 mod proximal;
+mod pursuit;
 mod scale;
 mod svt;
 mod threshold;
 
 pub use continuation::Continuation;
 pub use proximal::ProximalGradient;
+pub use pursuit::{Alm, AlmSchedule, Apg, ApgSchedule, Pursuit};
 pub use svt::Svt;
 pub use threshold::Thresholding;
 
@@ -56,4 +60,10 @@ fn positive(name: &'static str, value: f64) -> Result<f64, Error> {
         return Ok(value);
     }
     Err(Error::Setting { name, range: "finite and above 0", value })
+}
+
+/// Passes on a setting that is finite and at least 1.
+fn at_least_one(name: &'static str, value: f64) -> Result<f64, Error> {
+    let error = Error::Setting { name, range: "finite and at least 1", value };
+    (1.0..f64::INFINITY).contains(&value).then_some(value).ok_or(error)
 }

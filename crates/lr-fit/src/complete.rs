@@ -4,6 +4,7 @@ use lr_core::{Control, check_lambda, check_rank};
 
 use crate::method::Task;
 use crate::pattern::Pattern;
+use crate::rpca::robust_fit;
 use crate::{Error, Model, Settings, Summary, Table, automatic, penalized};
 
 /// A model, and how far to trust it.
@@ -25,12 +26,16 @@ pub struct Fit {
 /// | `lambda` | the minimum of `½ Σ (X − M)² + λ‖X‖*`, with its duality gap |
 /// | `rank` and `lambda` | the same among matrices of at most that rank; `0` is least squares |
 /// | [`Mm`](crate::Method::Mm) or [`Svt`](crate::Method::Svt) alone | the least nuclear norm that matches the known cells |
+/// | a robust `loss` or method | the low-rank part of [`rpca`](crate::rpca), which outliers do not sway |
 pub fn complete<'a>(
     table: impl Into<Table<'a>>,
     settings: &Settings,
     control: &Control,
 ) -> Result<Fit, Error> {
     let table = table.into();
+    if settings.completes_robustly() {
+        return robust_fit(&table.into(), settings, control, false);
+    }
     table.entries.problem().check()?;
     settings.rank.map_or(Ok(()), |rank| check_rank(rank, table.entries.shape()))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;

@@ -38,7 +38,7 @@ fn check(probability: f64, calibrated: bool) -> Result<(), Error> {
         return Ok(());
     } else {
         "--interval needs a model that has measured its own errors; that takes a fit with neither \
-         --lambda nor --method"
+         --lambda nor --method, under the squared loss"
             .into()
     };
     Err(Error::Settings(cause))
@@ -47,7 +47,7 @@ fn check(probability: f64, calibrated: bool) -> Result<(), Error> {
 impl Settings {
     /// Refuses, before any fitting, an interval that a fit with these settings cannot give.
     pub fn check_interval(&self, probability: f64) -> Result<(), Error> {
-        check(probability, self.is_automatic())
+        check(probability, self.is_automatic() && !self.completes_robustly())
     }
 }
 

@@ -85,6 +85,12 @@ impl Method {
 }
 
 impl Settings {
+    /// Whether [`complete`](crate::complete) makes a robust fit. A method implies its loss.
+    pub fn completes_robustly(&self) -> bool {
+        let is_implied = self.method.is_robust() && self.method.serves(Task::Rpca);
+        self.loss.map_or(is_implied, |loss| loss == Loss::Robust)
+    }
+
     /// Refuses a method that does not suit the problem, and names those that do.
     pub(crate) fn check_method(&self, task: Task) -> Result<(), Error> {
         let Some(objection) = self.method.objection(task, self) else { return Ok(()) };

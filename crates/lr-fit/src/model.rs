@@ -10,6 +10,7 @@ use lr_linalg::multiply_into;
 use crate::link::Link;
 use crate::pattern::Pattern;
 use crate::row_model::RowModel;
+use crate::rpca::Screen;
 use crate::uncertainty::Uncertainty;
 use crate::{Bounds, Table};
 
@@ -29,6 +30,8 @@ pub struct Model {
     pub(crate) uncertainty: Option<Uncertainty>,
     pub(crate) row_model: RowModel,
     pub(crate) bounds: Bounds,
+    /// Present after a robust fit.
+    pub(crate) screen: Option<Screen>,
 }
 
 /// Estimates for a cell of whose row or column, or both, nothing is known.
@@ -55,19 +58,29 @@ pub(crate) struct Estimate {
 
 impl Model {
     pub(crate) fn new(table: &Table, pattern: &Pattern, estimate: Estimate) -> Self {
+        Self::with_ids(&table.rows, &table.columns, pattern, estimate)
+    }
+
+    pub(crate) fn with_ids(
+        rows: &Labels,
+        columns: &Labels,
+        pattern: &Pattern,
+        estimate: Estimate,
+    ) -> Self {
         let Estimate { factors, fallback, links, uncertainty, row_model } = estimate;
         let counts = [Axis::Rows, Axis::Columns]
             .map(|axis| pattern.counts(axis).iter().map(|&count| count as f64).collect());
         Self {
             factors,
-            rows: table.rows.as_ref().clone(),
-            columns: table.columns.as_ref().clone(),
+            rows: rows.clone(),
+            columns: columns.clone(),
             counts,
             fallback,
             links,
             uncertainty,
             row_model,
             bounds: Bounds::default(),
+            screen: None,
         }
     }
 

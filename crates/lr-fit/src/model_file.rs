@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::link::Link;
 use crate::model::Fallback;
 use crate::row_model::RowModel;
+use crate::rpca::Screen;
 use crate::uncertainty::Uncertainty;
 use crate::{Bounds, Error, Model};
 
@@ -25,6 +26,8 @@ struct Meta {
     bounds: [Option<f64>; 2],
     ridge: f64,
     center_rows: bool,
+    #[serde(default)]
+    cleans_rows: bool,
 }
 
 impl Model {
@@ -43,6 +46,7 @@ impl Model {
             bounds: self.bounds.ends().map(|end| end.is_finite().then_some(end)),
             ridge: self.row_model.ridge,
             center_rows: self.row_model.center_rows,
+            cleans_rows: self.cleans_rows(),
         };
         let mut archive = ArchiveWriter::new(output);
         archive.text("meta", &serde_json::json!(meta).to_string())?;
@@ -60,6 +64,9 @@ impl Model {
         archive.vector("offsets", &self.row_model.offsets)?;
         archive.matrix("design", self.row_model.design.as_ref())?;
         archive.vector("scales", &self.row_model.scales)?;
+        if let Some(screen) = &self.screen {
+            archive.vector("thresholds", &screen.thresholds)?;
+        }
         if let Some(Uncertainty { variance, scales, quantiles }) = &self.uncertainty {
             archive.matrix("variance_u", variance.u.as_ref())?;
             archive.matrix("variance_v", variance.v.as_ref())?;
@@ -90,6 +97,7 @@ impl Model {
             uncertainty: file.uncertainty((m, n))?,
             row_model: file.row_model(&meta, n)?,
             bounds: file.bounds(&meta)?,
+            screen: file.screen(&meta, n)?,
             rows,
             columns,
         })
@@ -150,10 +158,7 @@ impl ModelReader {
     }
 
     fn row_model(&mut self, meta: &Meta, cols: usize) -> Result<RowModel, Error> {
-        let scales = self.vector("scales", cols)?;
-        self.require(scales.iter().all(|&scale| scale > 0.0), || {
-            "entry `scales` holds a value that is not above 0".into()
-        })?;
+        let scales = self.sizes("scales", cols)?;
         self.require(meta.ridge >= 0.0, || "the ridge in entry `meta` is negative".into())?;
         Ok(RowModel {
             offsets: self.vector("offsets", cols)?,
@@ -162,6 +167,13 @@ impl ModelReader {
             ridge: meta.ridge,
             center_rows: meta.center_rows,
         })
+    }
+
+    fn screen(&mut self, meta: &Meta, cols: usize) -> Result<Option<Screen>, Error> {
+        if !self.archive.contains("thresholds") {
+            return Ok(None);
+        }
+        Ok(Some(Screen { thresholds: self.sizes("thresholds", cols)?, cleans: meta.cleans_rows }))
     }
 
     fn uncertainty(&mut self, (rows, cols): (usize, usize)) -> Result<Option<Uncertainty>, Error> {
@@ -191,6 +203,14 @@ impl ModelReader {
         let values = self.archive.vector(name)?;
         self.check(name, length, values.len(), values.iter().all(|value| value.is_finite()))?;
         Ok(values)
+    }
+
+    fn sizes(&mut self, name: &str, length: usize) -> Result<Vec<f64>, Error> {
+        let sizes = self.vector(name, length)?;
+        self.require(sizes.iter().all(|&size| size > 0.0), || {
+            format!("entry `{name}` holds a value that is not above 0")
+        })?;
+        Ok(sizes)
     }
 
     fn panel(&mut self, name: &str, rows: usize) -> Result<Panel, Error> {

@@ -32,6 +32,19 @@ impl Pattern {
         }
     }
 
+    pub fn from_counts(rows: Vec<usize>, columns: Vec<usize>) -> Self {
+        Self { cells: rows.iter().sum(), rows, columns }
+    }
+
+    /// Whether every line knows most of its cells, and more than `rank` unless it knows them all.
+    /// Such a pattern is linked and earns no warning.
+    pub fn is_mostly_known(&self, rank: usize) -> bool {
+        let are_full = |counts: &[usize], length: usize| {
+            counts.iter().all(|&count| count == length || count > rank.max(length / 2))
+        };
+        are_full(&self.rows, self.columns.len()) && are_full(&self.columns, self.rows.len())
+    }
+
     pub fn counts(&self, axis: Axis) -> &[usize] {
         axis.first((&self.rows, &self.columns)).0
     }

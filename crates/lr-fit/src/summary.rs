@@ -17,10 +17,14 @@ pub struct Summary {
     pub lambda: Option<f64>,
     /// The value of what was minimised, on the data after centring and scaling.
     pub objective: Option<f64>,
-    /// The root mean square misfit on the known cells, in the data's units.
+    /// The root mean square misfit on the known cells that are not outliers, in the data's units.
     pub train_rmse: Option<f64>,
     /// The error to expect on an unknown cell, in the data's units.
     pub estimated_rmse: Option<f64>,
+    /// The standard deviation of the noise that a robust fit found, in the data's units.
+    pub noise: Option<f64>,
+    /// The number of known cells that a robust fit took for outliers.
+    pub outliers: Option<usize>,
     /// The relative duality gap: the objective is within this share of the convex minimum.
     pub gap: Option<f64>,
     /// The singular values of the low-rank part, on the data after centring and scaling.
@@ -58,6 +62,8 @@ impl Summary {
             objective: None,
             train_rmse: None,
             estimated_rmse: None,
+            noise: None,
+            outliers: None,
             gap: None,
             spectrum: Vec::new(),
             held_out: Vec::new(),

@@ -18,14 +18,7 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// Cells with one id per row and per column, which warnings and the model will use.
     pub fn new(entries: &'a Entries, rows: &'a Labels, columns: &'a Labels) -> Result<Self, Error> {
-        let (m, n) = entries.shape();
-        for (what, expected, given) in
-            [("row ids", m, rows.len()), ("column ids", n, columns.len())]
-        {
-            if expected != given {
-                return Err(lr_core::Error::Count { what, expected, given }.into());
-            }
-        }
+        check_ids(entries.shape(), rows, columns)?;
         Ok(Self { entries, rows: Cow::Borrowed(rows), columns: Cow::Borrowed(columns) })
     }
 
@@ -49,4 +42,18 @@ impl<'a> From<&'a Entries> for Table<'a> {
             columns: Cow::Owned(Labels::numbered(1, columns)),
         }
     }
+}
+
+/// Refuses ids that are not one to a row and one to a column.
+pub(crate) fn check_ids(
+    (m, n): (usize, usize),
+    rows: &Labels,
+    columns: &Labels,
+) -> Result<(), Error> {
+    for (what, expected, given) in [("row ids", m, rows.len()), ("column ids", n, columns.len())] {
+        if expected != given {
+            return Err(lr_core::Error::Count { what, expected, given }.into());
+        }
+    }
+    Ok(())
 }

@@ -3,15 +3,16 @@
 use lr_core::{Axis, Duplicates, Entries, Factored, Triplets};
 use lr_io::{Labels, listing};
 use lr_linalg::vector::max_abs;
-use lr_linalg::{Panel, Systems};
+use lr_linalg::{Panel, Regression, Systems};
 use rayon::prelude::*;
 
 use crate::model::Fallback;
 use crate::pattern::Pattern;
 use crate::prepare::{line_means, or_else};
 use crate::row_model::RowModel;
+use crate::rpca::{Screen, solve_robustly};
 use crate::summary::counted;
-use crate::{Error, Model, Table, matching};
+use crate::{Error, Model, Observed, Sparse, Table, matching};
 
 /// Estimates for rows that a model has not seen.
 #[derive(Clone, Debug)]
@@ -32,10 +33,25 @@ impl Transformed {
             *estimate = column.map_or(f64::NAN, |j| self.model.predict(row, j));
         }
     }
+
+    /// Like [`predict_row`](Self::predict_row), with NaN too for a column of which the fit saw no
+    /// cell: a mere fallback should not replace a known value.
+    pub fn clean_row(&self, row: usize, out: &mut [f64]) {
+        for (estimate, &column) in out.iter_mut().zip(&self.columns) {
+            *estimate =
+                self.model.seen(None, column).1.map_or(f64::NAN, |j| self.model.predict(row, j));
+        }
+    }
+
+    /// The sparse part of `data`, which are the new rows. Only a robust model has one.
+    pub fn sparse<'a>(&'a self, data: &'a Observed<'a>) -> Result<Sparse<'a>, Error> {
+        self.model.sparse_of(data, Some(&self.columns))
+    }
 }
 
 impl Model {
-    /// Estimates new rows from their known cells. Each row is solved alone.
+    /// Estimates new rows from their known cells. Each row is solved alone, and after a robust fit
+    /// its outliers have no effect.
     ///
     /// Columns are matched by name if both sides have names, and otherwise by position.
     pub fn transform<'a>(&self, table: impl Into<Table<'a>>) -> Result<Transformed, Error> {
@@ -74,7 +90,7 @@ impl Model {
         };
         let row_counts = pattern.counts(Axis::Rows).iter().map(|&count| count as f64).collect();
         let model = Self {
-            factors: solve_rows(&self.row_model, &centred, &shifts),
+            factors: solve_rows(&self.row_model, self.screen.as_ref(), &centred, &shifts),
             rows: table.rows.into_owned(),
             columns: self.columns.clone(),
             counts: [row_counts, self.counts[1].clone()],
@@ -87,6 +103,7 @@ impl Model {
             uncertainty: None,
             row_model: self.row_model.clone(),
             bounds: self.bounds,
+            screen: self.screen.clone(),
         };
         Ok(Transformed { model, warnings, columns })
     }
@@ -128,22 +145,39 @@ impl Model {
 }
 
 /// The estimate on the scale of the links, for cells that have lost their columns' offsets.
-fn solve_rows(rule: &RowModel, centred: &Entries, shifts: &[f64]) -> Factored {
+fn solve_rows(
+    rule: &RowModel,
+    screen: Option<&Screen>,
+    centred: &Entries,
+    shifts: &[f64],
+) -> Factored {
     let RowModel { offsets, design, scales, ridge, .. } = rule;
     let ((rows, cols), width) = (centred.shape(), design.ncols());
     let targets = centred.map(|i, j, cell| (cell - shifts[i]) / scales[j]);
     let scaled = Panel::from_fn(cols, width, |j, a| design.row(j)[a] / scales[j]);
-    let mut x = Panel::zeros(rows, width);
-    if width > 0 {
-        let regression = targets.regression(Axis::Rows, &scaled);
-        regression.lines.blocks(&mut x).for_each_init(Systems::default, |systems, mut block| {
-            regression.solve_ridge(*ridge, &mut block, systems);
-        });
-    }
+    let x = match screen {
+        None => solve_lines(&targets.regression(Axis::Rows, &scaled), *ridge),
+        Some(Screen { thresholds, .. }) => {
+            let thresholds: Vec<f64> =
+                thresholds.iter().zip(scales).map(|(size, scale)| size / scale).collect();
+            solve_robustly(&targets, &scaled, *ridge, &thresholds)
+        }
+    };
     let by_row = Panel::from_fn(rows, 2, |i, a| [1.0, shifts[i]][a]);
     let by_column = Panel::from_fn(cols, 2, |j, a| [offsets[j], 1.0][a]);
     Factored {
         u: Panel::beside(&[x.as_ref(), by_row.as_ref()]),
         v: Panel::beside(&[design.as_ref(), by_column.as_ref()]),
     }
+}
+
+/// The ridge regression of every line.
+pub(crate) fn solve_lines(regression: &Regression, ridge: f64) -> Panel {
+    let mut x = Panel::zeros(regression.lines.count(), regression.design.ncols());
+    if x.ncols() > 0 {
+        regression.lines.blocks(&mut x).for_each_init(Systems::default, |systems, mut block| {
+            regression.solve_ridge(ridge, &mut block, systems);
+        });
+    }
+    x
 }

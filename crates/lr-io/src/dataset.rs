@@ -148,6 +148,22 @@ impl Dataset {
         self.grid_text.is_some()
     }
 
+    /// Every cell, uncopied and with NaN for a hole, if the file stored them all.
+    pub fn dense(&self) -> Option<MatRef<'_, f64>> {
+        match &self.cells {
+            Cells::Dense(dense, _) => Some(dense.view()),
+            Cells::Listed(..) => None,
+        }
+    }
+
+    /// The number of known cells.
+    pub fn known(&self) -> usize {
+        match &self.cells {
+            Cells::Dense(dense, _) => dense.values.iter().filter(|value| !value.is_nan()).count(),
+            Cells::Listed(entries, _) => entries.len(),
+        }
+    }
+
     /// The known cells, for completion. A pattern file has no values, and is refused.
     pub fn entries(&self) -> Result<&Entries, Error> {
         blame(&self.file, || match &self.cells {

@@ -14,6 +14,7 @@
 //! ```
 
 mod completion;
+mod corrupted;
 mod corruption;
 mod cover;
 mod pattern;
@@ -21,6 +22,7 @@ mod sensing;
 mod truth;
 
 pub use completion::{Completion, Instance, observe};
+pub use corrupted::{Corrupted, RobustPca};
 pub use corruption::{Corruption, Outliers};
 pub use cover::top_up;
 pub use pattern::{Cell, Pattern};

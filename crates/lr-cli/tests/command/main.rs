@@ -8,6 +8,7 @@ mod no_options;
 mod real_data;
 mod refusals;
 mod results;
+mod rpca;
 mod sense;
 mod support;
 mod svd;

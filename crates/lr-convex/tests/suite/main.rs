@@ -4,6 +4,7 @@ mod general;
 mod invariance;
 mod noiseless;
 mod penalised;
+mod pursuit;
 mod thresholding;
 
 use lr_convex::{Continuation, ProximalGradient, Svt};

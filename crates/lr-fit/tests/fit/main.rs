@@ -4,6 +4,7 @@ mod automatic;
 mod convex;
 mod invariance;
 mod preparation;
+mod rpca;
 mod sensing;
 mod small;
 mod status;

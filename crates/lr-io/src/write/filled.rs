@@ -1,4 +1,4 @@
-//! A dataset written back with its holes filled.
+//! A dataset written back with its holes filled, or with every cell replaced.
 
 use std::io::Write;
 
@@ -41,14 +41,33 @@ impl Dataset {
         output: &mut Output,
         estimate: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<(), Error> {
+        self.write_cells(output, &estimate, true)
+    }
+
+    /// Like [`write_filled`](Self::write_filled), but known cells are replaced too. A table keeps
+    /// its header and text columns, and an estimate of NaN leaves its cell as it is.
+    pub fn write_replaced(
+        &self,
+        output: &mut Output,
+        estimate: impl Fn(usize, &mut [f64]) + Sync,
+    ) -> Result<(), Error> {
+        self.write_cells(output, &estimate, false)
+    }
+
+    fn write_cells(
+        &self,
+        output: &mut Output,
+        estimate: RowSource<'_>,
+        keep_known: bool,
+    ) -> Result<(), Error> {
         self.check_filled(output)?;
         let filled = |row: usize, values: &mut [f64]| {
             estimate(row, values);
-            self.restore_known(row, values);
+            self.restore_known(row, values, keep_known);
         };
         output.attempt(|output| match (output.format, &self.grid_text, &self.cells) {
             (Format::Text(_), Some(grid), Cells::Dense(dense, _)) => {
-                write_as_typed(output, grid, dense.view(), &estimate)
+                write_as_typed(output, grid, dense.view(), estimate, keep_known)
             }
             (Format::Text(separator), _, _) => {
                 self.write_grid(output, Dialect::new(separator), &filled)
@@ -63,20 +82,22 @@ impl Dataset {
         })
     }
 
-    fn restore_known(&self, row: usize, values: &mut [f64]) {
+    /// Puts back `all` the known cells of a row, or else only those with no estimate.
+    fn restore_known(&self, row: usize, values: &mut [f64], all: bool) {
         match &self.cells {
             Cells::Dense(dense, _) => {
                 let cells = values.iter_mut().zip(dense.view().row(row).iter());
                 cells
-                    .filter(|(_, known)| !known.is_nan())
+                    .filter(|(value, known)| !known.is_nan() && (all || value.is_nan()))
                     .for_each(|(value, known)| *value = *known);
             }
             Cells::Listed(entries, _) => {
                 let (columns, known) = entries.row(row);
-                columns
-                    .iter()
-                    .zip(known)
-                    .for_each(|(&column, &known)| values[column as usize] = known);
+                for (&column, &known) in columns.iter().zip(known) {
+                    if all || values[column as usize].is_nan() {
+                        values[column as usize] = known;
+                    }
+                }
             }
         }
     }
@@ -139,12 +160,13 @@ fn write_rows(
     })
 }
 
-/// Copies the input's text, replacing only the holes.
+/// Copies the input's text, replacing the holes, and the other cells too unless `keep_known`.
 fn write_as_typed(
     output: &mut Output,
     grid: &GridText,
     known: MatRef<'_, f64>,
     estimate: RowSource<'_>,
+    keep_known: bool,
 ) -> Result<(), Problem> {
     let text = grid.text.as_bytes();
     let dialect = Dialect { separator: grid.separator, decimal: grid.decimal };
@@ -157,7 +179,8 @@ fn write_as_typed(
         let (mut row, mut copied) = (*first_row, piece.span.start);
         let mut estimates = vec![0.0; known.ncols()];
         while records.advance()? {
-            let holes = (0..known.ncols()).filter(|&column| known[(row, column)].is_nan());
+            let holes =
+                (0..known.ncols()).filter(|&column| !keep_known || known[(row, column)].is_nan());
             for (count, column) in holes.enumerate() {
                 if count == 0 {
                     estimate(row, &mut estimates);

@@ -1,5 +1,6 @@
 //! The subgradient and incremental methods against known answers and the theory.
 
+mod cells;
 mod endings;
 mod recovery;
 mod steps;

@@ -1,0 +1,142 @@
+//! The unit of each column, and the size of its noise.
+//!
+//! A robust fit has one idea of a large residual, so the columns' noise must be of one size. That
+//! holds as the data stands if the columns share a unit, and after dividing each by its typical
+//! cell if they do not.
+
+use lr_core::{Factored, median_size};
+use lr_linalg::vector::binary_scale;
+use lr_linalg::{sample_indices, stream};
+use rayon::prelude::*;
+
+use super::cells::Cells;
+
+/// Cells sampled from a column, which fix a median to about a tenth, and from all of them at least.
+const SAMPLE: (usize, usize) = (128, 1 << 15);
+/// Columns whose typical cells differ by more than this factor are first taken to differ in unit.
+const UNLIKE: f64 = 30.0;
+/// In even noise, chance sets fewer than this share of the columns apart.
+const ODD_SHARE: f64 = 0.01;
+/// The solvers take data within this factor of 1 as it is, which saves a copy.
+const PLAIN: f64 = 1e6;
+/// The standard deviation of Gaussian noise over its median size.
+const GAUSSIAN: f64 = 1.4826;
+/// The standard error of the logarithm of a median of `n` Gaussian sizes is this over `√n`.
+const MEDIAN_ERROR: f64 = 1.17;
+/// Standard errors by which a column's noise must differ from the rest to count as its own.
+const CLEARLY: f64 = 4.0;
+/// Fewer residuals than this say too little about a column.
+const TELLING: usize = 16;
+
+/// Some rows of the data, by column.
+pub(super) struct Sample {
+    /// The `(row, value)` of each sampled cell.
+    columns: Vec<Vec<(usize, f64)>>,
+    /// The median size of each column's cells that are not zero; that of the median column for a
+    /// column with none.
+    typical: Vec<f64>,
+    overall: f64,
+}
+
+/// The noise of a fit, in each column's own units.
+pub(super) struct Noise {
+    /// The standard deviation, from the median residual, and the number of residuals behind it.
+    columns: Vec<(f64, usize)>,
+    /// The same over all columns, in the units of the fit.
+    pub pooled: f64,
+}
+
+impl Sample {
+    pub fn of(cells: Cells, known: usize) -> Self {
+        let (rows, cols) = cells.shape();
+        let share = (SAMPLE.0 * cols).max(SAMPLE.1) as f64 / known as f64;
+        let count = rows.min((share * rows as f64).ceil() as usize);
+        let mut picked = sample_indices(rows, count, &mut stream(0, 0));
+        picked.sort_unstable();
+        let mut columns = vec![Vec::new(); cols];
+        for row in picked {
+            cells.for_each(row..row + 1, |i, j, value| columns[j].push((i, value)));
+        }
+        let sizes: Vec<f64> = columns
+            .par_iter()
+            .map(|column| median_above_zero(column.iter().map(|cell| cell.1)))
+            .collect();
+        let overall = Some(median_above_zero(sizes.iter().copied()))
+            .filter(|&size| size > 0.0)
+            .unwrap_or(1.0);
+        let typical =
+            sizes.into_iter().map(|size| if size > 0.0 { size } else { overall }).collect();
+        Self { columns, typical, overall }
+    }
+
+    /// The size of a typical cell.
+    pub fn overall(&self) -> f64 {
+        self.overall
+    }
+
+    /// Whether the sizes of the columns alone suggest that their units differ.
+    pub fn has_unlike_columns(&self) -> bool {
+        let largest = self.typical.iter().copied().fold(0.0, f64::max);
+        self.typical.iter().any(|&size| size < largest / UNLIKE)
+    }
+
+    /// What to divide each column by.
+    pub fn units(&self, per_column: bool) -> Vec<f64> {
+        let is_plain = (1.0 / PLAIN..PLAIN).contains(&self.overall);
+        let shared = if is_plain { 1.0 } else { binary_scale(self.overall) };
+        self.typical.iter().map(|&own| if per_column { own } else { shared }).collect()
+    }
+
+    /// The noise around `x`, a fit of the data divided by `units`.
+    pub fn noise(&self, x: &Factored, units: &[f64]) -> Noise {
+        let of_column = |(j, column): (usize, &Vec<(usize, f64)>)| -> Vec<f64> {
+            column.iter().map(|&(i, value)| value / units[j] - x.at(i, j)).collect()
+        };
+        let residuals: Vec<_> = self.columns.par_iter().enumerate().map(of_column).collect();
+        let level = |(column, unit): (&Vec<f64>, &f64)| (unit * deviation(column), column.len());
+        Noise {
+            columns: residuals.par_iter().zip(units).map(level).collect(),
+            pooled: deviation(&residuals.concat()),
+        }
+    }
+}
+
+impl Noise {
+    /// Whether one level of noise, in `units`, suits nearly every column.
+    pub fn is_even(&self, units: &[f64]) -> bool {
+        let odd = self.ratios(self.pooled, units).into_iter().filter(|&ratio| ratio != 1.0).count();
+        odd as f64 <= ODD_SHARE * units.len() as f64
+    }
+
+    /// How poorly one level of noise in `units` describes the data, per cell: roughly the negative
+    /// log likelihood under a Cauchy distribution of that width.
+    pub fn cost(&self, units: &[f64]) -> f64 {
+        let of_column = |(ratio, unit): (f64, &f64)| unit.ln() + 2.0 * ratio.ln().max(0.0);
+        let total: f64 =
+            self.ratios(self.pooled, units).into_iter().zip(units).map(of_column).sum();
+        self.pooled.ln() + total / units.len() as f64
+    }
+
+    /// Each column's noise over `common`, which is in `units`; 1 where they do not clearly differ.
+    pub fn ratios(&self, common: f64, units: &[f64]) -> Vec<f64> {
+        let ratio = |(&(level, count), unit): (&(f64, usize), &f64)| {
+            let ratio = level / unit / common;
+            let is_clear = ratio.ln().abs() * (count as f64).sqrt() > CLEARLY * MEDIAN_ERROR;
+            if count >= TELLING && is_clear && ratio.is_finite() { ratio } else { 1.0 }
+        };
+        self.columns.iter().zip(units).map(ratio).collect()
+    }
+}
+
+fn median_above_zero(values: impl Iterator<Item = f64>) -> f64 {
+    median_size(&values.filter(|&value| value != 0.0).collect::<Vec<_>>())
+}
+
+/// The standard deviation of the inliers. Outliers raise the first median, so a second leaves out
+/// those that it exposes.
+fn deviation(residuals: &[f64]) -> f64 {
+    let reach = CLEARLY * GAUSSIAN * median_size(residuals);
+    let inliers: Vec<f64> =
+        residuals.iter().copied().filter(|residual| residual.abs() <= reach).collect();
+    GAUSSIAN * median_size(&inliers)
+}

@@ -1,0 +1,106 @@
+//! Runs the robust solver that the settings name.
+
+use lr_convex::{Alm, Apg, Pursuit};
+use lr_core::faer::MatRef;
+use lr_core::{Control, Entries, Factored, Report, run};
+use lr_io::limits::MAX_CELLS;
+use lr_nonconvex::Separation;
+use lr_nonconvex::robust::{CellSteps, Factors, Subgradient, clipped_start};
+
+use super::cells::Cells;
+use crate::{Error, Method, Settings};
+
+/// Outliers are cut down to this many typical cells, which changes no robust fit and keeps their
+/// squares in range.
+const LARGEST: f64 = 1e30;
+
+/// What a solver leaves behind, in the units that it was given.
+pub(super) struct Solved {
+    pub x: Factored,
+    pub report: Report,
+    /// The standard deviation of the noise, if the method has its own idea of it.
+    pub noise: Option<f64>,
+    /// The weight of the sparse part, for a convex method.
+    pub lambda: Option<f64>,
+}
+
+/// Fits `cells`, of which none is larger than `largest`, with each column divided by its unit.
+pub(super) fn solve(
+    cells: Cells,
+    units: &[f64],
+    largest: f64,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Solved, Error> {
+    let Settings { method, rank, seed, .. } = *settings;
+    let scaled = |j: usize, value: f64| (value / units[j]).clamp(-LARGEST, LARGEST);
+    let is_ready = largest <= LARGEST && units.iter().all(|&unit| unit == 1.0);
+    let copy = || cells.transposed_copy(scaled);
+    match (method, cells) {
+        (Method::Alm | Method::Apg, Cells::Dense(matrix)) if is_ready => {
+            pursue(matrix, settings, control)
+        }
+        (Method::Alm | Method::Apg, _) => {
+            check_dense(cells.shape(), method)?;
+            pursue(copy().transpose(), settings, control)
+        }
+        (Method::Sgm, _) => {
+            descend(&cells.entries()?.map(|_, j, value| scaled(j, value)), settings, control)
+        }
+        (_, Cells::Dense(matrix)) if is_ready => {
+            separate(Separation::dense(matrix, rank, seed)?, control)
+        }
+        (_, Cells::Dense(_)) => {
+            separate(Separation::dense(copy().transpose(), rank, seed)?, control)
+        }
+        (_, Cells::Listed(entries)) if is_ready => {
+            separate(Separation::new(entries, rank, seed)?, control)
+        }
+        (_, Cells::Listed(entries)) => separate(
+            Separation::new(&entries.map(|_, j, value| scaled(j, value)), rank, seed)?,
+            control,
+        ),
+    }
+}
+
+fn check_dense((rows, cols): (usize, usize), method: Method) -> Result<(), Error> {
+    /// The convex methods keep this many dense arrays, and the data counts as one.
+    const ARRAYS: u64 = 5;
+    if (rows as u64).saturating_mul(cols as u64) <= MAX_CELLS / ARRAYS {
+        return Ok(());
+    }
+    Err(Error::Settings(format!(
+        "--method {} stores every cell, and {rows} × {cols} is too many; use --method auto",
+        method.name()
+    )))
+}
+
+fn separate(mut solver: Separation, control: &Control) -> Result<Solved, Error> {
+    let report = run(&mut solver, control)?;
+    Ok(Solved { x: solver.estimate(), report, noise: Some(solver.noise()), lambda: None })
+}
+
+fn pursue(
+    matrix: MatRef<'_, f64>,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Solved, Error> {
+    let problem = Pursuit::new(matrix)?.seed(settings.seed);
+    let lambda = Some(problem.lambda());
+    let (report, x) = if settings.method == Method::Alm {
+        let mut solver = Alm::new(problem)?;
+        (run(&mut solver, control)?, solver.estimate())
+    } else {
+        let mut solver = Apg::new(problem)?;
+        (run(&mut solver, control)?, solver.estimate())
+    };
+    // Pursuit leaves no room for noise: all that is not low-rank is an outlier.
+    Ok(Solved { x, report, noise: Some(0.0), lambda })
+}
+
+fn descend(entries: &Entries, settings: &Settings, control: &Control) -> Result<Solved, Error> {
+    let start = clipped_start(entries, settings.rank.unwrap_or_default(), settings.seed)?;
+    let mut solver = Subgradient::on_cells(entries, start, CellSteps::default())?;
+    let report = run(&mut solver, control)?;
+    Ok(Solved { x: solver.factors().clone(), report, noise: None, lambda: None })
+}

@@ -1,0 +1,125 @@
+//! Robust PCA through the front door.
+
+use lr_fit::faer::Mat;
+use lr_fit::{Control, Entries, Fit, Method, Observed, Settings, Sparse, Status, rpca};
+use lr_sim::{Corrupted, Corruption, RobustPca};
+
+fn recipe() -> RobustPca {
+    RobustPca::new(150, 60, 3, Corruption::gaussian(0.05, 30.0))
+}
+
+#[track_caller]
+fn fit<'a>(data: impl Into<Observed<'a>>, settings: &Settings) -> Fit {
+    let fit = rpca(data, settings, &Control::default()).unwrap();
+    assert_eq!(fit.summary.status, Status::Converged, "{settings:?}");
+    fit
+}
+
+fn places(sparse: Sparse, rows: usize) -> Vec<(usize, usize)> {
+    let mut found = Vec::new();
+    (0..rows).for_each(|i| sparse.outliers(i, |j, _, _| found.push((i, j))));
+    found
+}
+
+/// The error of a fit of `drawn` with its columns in `units`, and the outliers that it found.
+fn fit_in_units(drawn: &Corrupted, unit: impl Fn(usize) -> f64) -> (f64, Vec<(usize, usize)>) {
+    let entries = drawn.entries.map(|_, j, value| value * unit(j));
+    let model = fit(&entries, &Settings::default()).model;
+    let truth = drawn.truth.to_dense();
+    let found = Mat::from_fn(truth.nrows(), truth.ncols(), |i, j| model.predict(i, j) / unit(j));
+    let outliers = places(model.sparse(&Observed::from(&entries)).unwrap(), truth.nrows());
+    ((found - &truth).norm_l2() / truth.norm_l2(), outliers)
+}
+
+#[test]
+fn every_method_finds_the_truth_and_its_outliers_from_a_matrix_or_a_list() {
+    let drawn = recipe().missing(0.1).draw().unwrap();
+    let matrix = drawn.dense();
+    for (method, rank) in
+        [(Method::Auto, None), (Method::Alm, None), (Method::Apg, None), (Method::Sgm, Some(3))]
+    {
+        for data in [Observed::from(matrix.as_ref()), Observed::from(&drawn.entries)] {
+            let Fit { model, summary } =
+                fit(data.clone(), &Settings { method, rank, ..Settings::default() });
+            assert!(
+                drawn.error(model.factors()) < 1e-6,
+                "{method:?}: {:e}",
+                drawn.error(model.factors())
+            );
+            assert_eq!(places(model.sparse(&data).unwrap(), 150), drawn.outliers);
+            assert_eq!(
+                (summary.rank, summary.noise, summary.outliers),
+                (3, Some(0.0), Some(drawn.outliers.len()))
+            );
+        }
+    }
+}
+
+#[test]
+fn exact_data_is_recovered_in_any_units() {
+    let drawn = recipe().draw().unwrap();
+    for step in [1.0, 1.8, 10.0, 1e20f64] {
+        let (error, outliers) = fit_in_units(&drawn, |j| step.powi(j as i32 % 5 - 2));
+        assert!(error < 1e-6 && outliers == drawn.outliers, "{error:e} at {step}");
+    }
+}
+
+#[test]
+fn noisy_columns_in_different_units_are_fitted_as_well_as_in_one() {
+    let drawn = recipe().noise(0.1).draw().unwrap();
+    let (plain, _) = fit_in_units(&drawn, |_| 1.0);
+    for step in [1.0, 1.8, 1000f64] {
+        let (error, outliers) = fit_in_units(&drawn, |j| step.powi(j as i32 % 5));
+        let wrong = outliers.iter().filter(|cell| !drawn.outliers.contains(cell)).count();
+        let share = outliers.len() as f64 / drawn.outliers.len() as f64;
+        assert!(
+            error < 1.3 * plain && wrong < 25 && share > 0.95,
+            "{step}: {error} {plain} {wrong} {share}"
+        );
+    }
+}
+
+#[test]
+fn small_columns_under_even_noise_keep_one_scale() {
+    let drawn =
+        RobustPca::new(200, 100, 1, Corruption::gaussian(0.05, 30.0)).noise(0.002).draw().unwrap();
+    let summary = fit(&drawn.entries, &Settings::default()).summary;
+    assert!(
+        !summary.problem.contains("per column") && summary.rank == 1,
+        "{} {}",
+        summary.problem,
+        summary.rank
+    );
+    assert!((summary.noise.unwrap() / 0.002 - 1.0).abs() < 0.15);
+}
+
+#[test]
+fn an_outlier_near_overflow_does_no_harm() {
+    let drawn = recipe().draw().unwrap();
+    let mut matrix = drawn.dense();
+    matrix[(7, 7)] = -1e300;
+    let Fit { model, summary } = fit(matrix.as_ref(), &Settings::default());
+    assert!(drawn.error(model.factors()) < 1e-6 && summary.train_rmse.unwrap() < 1e-6);
+    matrix[(7, 7)] = f64::INFINITY;
+    let refusal = rpca(matrix.as_ref(), &Settings::default(), &Control::default()).unwrap_err();
+    assert!(refusal.to_string().contains("row 8, column 8"));
+}
+
+#[test]
+fn new_rows_are_cleaned_as_well_as_fitted_ones() {
+    for (noise, bound) in [(0.0, 1e-6), (0.05, 0.02)] {
+        let drawn = RobustPca::new(300, 60, 3, Corruption::uniform(0.15, 1e4))
+            .noise(noise)
+            .missing(0.1)
+            .draw()
+            .unwrap();
+        let (matrix, truth) = (drawn.dense(), drawn.truth.to_dense());
+        let model = fit(matrix.subrows(0, 200), &Settings::default()).model;
+        let rows = Entries::from_dense(matrix.subrows(200, 100)).unwrap();
+        let new = model.transform(&rows).unwrap();
+        let error = (new.model.factors().to_dense() - truth.subrows(200, 100)).norm_l2();
+        assert!(error < bound * truth.subrows(200, 100).norm_l2(), "{error:e}");
+        let struck = drawn.outliers.iter().filter(|cell| cell.0 >= 200).count();
+        assert!(new.sparse(&Observed::from(&rows)).unwrap().count().abs_diff(struck) <= 3);
+    }
+}
