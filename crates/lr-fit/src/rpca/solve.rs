@@ -5,7 +5,7 @@ use lr_core::faer::MatRef;
 use lr_core::{Control, Entries, Factored, Report, run};
 use lr_io::limits::MAX_CELLS;
 use lr_nonconvex::Separation;
-use lr_nonconvex::robust::{CellSteps, Factors, Subgradient, clipped_start};
+use lr_nonconvex::robust::{CellSteps, FactoredSgm, Factors, clipped_start};
 
 use super::cells::Cells;
 use crate::{Error, Method, Settings};
@@ -100,7 +100,7 @@ fn pursue(
 
 fn descend(entries: &Entries, settings: &Settings, control: &Control) -> Result<Solved, Error> {
     let start = clipped_start(entries, settings.rank.unwrap_or_default(), settings.seed)?;
-    let mut solver = Subgradient::on_cells(entries, start, CellSteps::default())?;
+    let mut solver = FactoredSgm::new(entries, start, CellSteps::default())?;
     let report = run(&mut solver, control)?;
     Ok(Solved { x: solver.factors().clone(), report, noise: None, lambda: None })
 }

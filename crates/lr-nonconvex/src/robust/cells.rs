@@ -1,16 +1,19 @@
 //! The subgradient method for robust PCA, which minimises `‖UVᵀ − D‖₁` over the known cells.
 
-use lr_core::{Entries, Error, Factored, check_rank};
+use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step, check_rank, median_size};
 
 use super::form::{Form, ratio, squared_spectral_norm};
 use super::problem::{RobustProblem, typical_size};
 use super::start::leading_part;
 use super::subgradient::{StepRule, Subgradient};
+use super::track::Factors;
 
 /// The start clips the data at this many median sizes.
 const CLIP: f64 = 3.0;
+/// A cell is matched if its misfit, relative to a typical cell, is within this many tolerances.
+const MATCHED: f64 = 1e3;
 
-/// The steps of [`Subgradient::on_cells`]. With `G = sign(UVᵀ − D)`, a share `p` of the cells known
+/// The steps of [`FactoredSgm`]. With `G = sign(UVᵀ − D)`, a share `p` of the cells known
 /// and `t = median|X₀ − D|·βᵏ/p`, they move `U` as follows, and `V` likewise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CellSteps {
@@ -27,9 +30,9 @@ pub enum CellSteps {
 }
 
 impl Default for CellSteps {
-    /// Scaled steps, which no condition number slows, with `β = 0.95`.
+    /// Scaled steps, which no condition number slows, with `β = 0.98`. Easy problems allow 0.95.
     fn default() -> Self {
-        Self::Scaled { decay: 0.95 }
+        Self::Scaled { decay: 0.98 }
     }
 }
 
@@ -42,13 +45,17 @@ pub fn clipped_start(entries: &Entries, rank: usize, seed: u64) -> Result<Factor
     leading_part(Form::Rectangular, &clipped.matrix(), rank, seed)
 }
 
-impl<'a> Subgradient<'a> {
-    /// Robust PCA from `start`, such as the [`clipped_start`], with no balancing term.
-    pub fn on_cells(
-        entries: &'a Entries,
-        start: Factored,
-        steps: CellSteps,
-    ) -> Result<Self, Error> {
+/// The [`Subgradient`] method for robust PCA, with no balancing term.
+///
+/// One row or column can freeze while the rest becomes exact. That run ends as stalled.
+pub struct FactoredSgm<'a> {
+    entries: &'a Entries,
+    solver: Subgradient<'a>,
+}
+
+impl<'a> FactoredSgm<'a> {
+    /// Starts at `start`, such as the [`clipped_start`].
+    pub fn new(entries: &'a Entries, start: Factored, steps: CellSteps) -> Result<Self, Error> {
         let form = Form::Rectangular;
         let problem =
             RobustProblem::new(entries.mask(), entries.values(), form)?.with_balance(0.0)?;
@@ -70,6 +77,43 @@ impl<'a> Subgradient<'a> {
                 StepRule::Scaled { first: first(rate * length), decay }
             }
         };
-        Self::new(problem, start, rule)
+        Ok(Self { entries, solver: Subgradient::new(problem, start, rule)? })
+    }
+
+    /// Whether most cells are matched, but some line misses cells and matches no more than its
+    /// unknowns could match in any data.
+    fn has_frozen_line(&self, tolerance: f64) -> bool {
+        let (x, (rows, cols)) = (self.factors(), self.entries.shape());
+        let level = MATCHED * tolerance * typical_size(self.entries.values());
+        let misfits = self.entries.map(|i, j, value| x.at(i, j) - value);
+        // The missed and the matched cells of each row, and then of each column.
+        let mut lines = vec![[0, 0]; rows + cols];
+        for (i, j, misfit) in misfits.iter() {
+            let matched = usize::from(misfit.abs() <= level);
+            [i, rows + j].into_iter().for_each(|line| lines[line][matched] += 1);
+        }
+        // In noisy data the misfits that ℓ1 leaves at zero are few, and the median is not among them.
+        median_size(misfits.values()) <= level
+            && lines.iter().any(|&[missed, matched]| missed > 0 && matched <= x.width())
+    }
+}
+
+impl Solver for FactoredSgm<'_> {
+    fn limits(&self) -> Limits {
+        self.solver.limits()
+    }
+
+    fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
+        let step = self.solver.step(tolerance)?;
+        if step.verdict(tolerance) == Some(Status::Converged) && self.has_frozen_line(tolerance) {
+            return Ok(Step { optimality: None, end: Some(Status::Stalled), ..step });
+        }
+        Ok(step)
+    }
+}
+
+impl Factors for FactoredSgm<'_> {
+    fn factors(&self) -> &Factored {
+        self.solver.factors()
     }
 }

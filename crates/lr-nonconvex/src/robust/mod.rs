@@ -3,7 +3,7 @@
 //! - A [`RobustProblem`] holds any operator, its measurements and the [`Form`] of `X`.
 //! - [`Subgradient`], [`MedianTruncated`] and [`Incremental`] solve it from any start, such as
 //!   the [`truncated_spectral_start`].
-//! - [`Subgradient::on_cells`] is the factored method for robust PCA, from the [`clipped_start`].
+//! - [`FactoredSgm`] is the factored method for robust PCA, from the [`clipped_start`].
 //! - [`Rip`], [`sharpness`], [`weak_convexity`] and [`distances_along`] measure what the theory
 //!   assumes and promises.
 //!
@@ -34,7 +34,7 @@ mod start;
 mod subgradient;
 mod track;
 
-pub use cells::{CellSteps, clipped_start};
+pub use cells::{CellSteps, FactoredSgm, clipped_start};
 pub use diagnostics::{Rip, distances_along, factor_distance, sharpness, weak_convexity};
 pub use form::Form;
 pub use incremental::{Incremental, Order, Schedule};
