@@ -72,8 +72,9 @@ impl Arguments {
         }));
         match output {
             Some(mut output) => {
+                // Adding 0 turns the −0 of an empty sum into 0.
                 blank.write_filled(&mut output, |i, row| {
-                    row.iter_mut().enumerate().for_each(|(j, cell)| *cell = found.x.at(i, j));
+                    row.iter_mut().enumerate().for_each(|(j, cell)| *cell = found.x.at(i, j) + 0.0);
                 })?;
                 output.commit()?;
             }

@@ -54,6 +54,9 @@ impl Posed<'_> {
             Status::Converged | Status::Stalled if lambda == 0.0 => {
                 Some(self.judge_inexact(&misfit))
             }
+            Status::Diverged => {
+                Some((Status::Diverged, "the method ran away; try --method auto".into()))
+            }
             _ if rank == 0 && lambda > 0.0 && squares > 0.0 => Some((
                 Status::Converged,
                 "the penalty is so large that the matrix is zero; lower --lambda".into(),
@@ -191,8 +194,8 @@ impl Posed<'_> {
         };
         let mut summary = Summary::new(self.settings.method.name(), problem, rank, report);
         match finding {
-            Some((Status::Stalled, cause)) => {
-                summary.status = Status::Stalled;
+            Some((status, cause)) if status != Status::Converged => {
+                summary.status = status;
                 summary.warnings = vec![format!("not converged: {cause}")];
             }
             Some((_, note)) if summary.status == Status::Converged => summary.warnings.push(note),

@@ -70,6 +70,12 @@ pub fn sense(
         }
         method => method.is_robust(),
     };
+    let is_blank =
+        |index: usize| operator.matrix(index).row_iter().all(|row| row.iter().all(|&a| a == 0.0));
+    let kept: Vec<usize> = (0..data.len()).filter(|&index| !is_blank(index)).collect();
+    if robust && (1..data.len()).contains(&kept.len()) {
+        return sense_from(&kept, operator, data, settings, control);
+    }
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
     rayon::scope(|_| {
         let units = Units::of(operator, data, robust)?;
@@ -87,6 +93,25 @@ pub fn sense(
         let (solved, structure) = posed.solve(control)?;
         posed.assess(solved, structure, &units, control)
     })
+}
+
+/// Recovers from the `kept` measurements alone. A matrix of zeros matches any `X`, so a robust fit
+/// must not count it as a witness.
+fn sense_from(
+    kept: &[usize],
+    operator: &Sensing,
+    data: &[f64],
+    settings: &Settings,
+    control: &Control,
+) -> Result<Recovery, Error> {
+    let (rows, cols) = operator.shape();
+    let values =
+        kept.iter().flat_map(|index| &operator.values()[index * rows * cols..][..rows * cols]);
+    let operator = Sensing::new((rows, cols), values.copied().collect())?;
+    let data: Vec<f64> = kept.iter().map(|&index| data[index]).collect();
+    let mut found = sense(&operator, &data, settings, control)?;
+    found.outliers.iter_mut().flatten().for_each(|index| *index = kept[*index]);
+    Ok(found)
 }
 
 /// Symmetric measurement matrices see only the symmetric part of `X`.

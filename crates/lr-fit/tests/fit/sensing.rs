@@ -64,6 +64,14 @@ fn the_scales_of_the_measurements_do_not_matter() {
 }
 
 #[test]
+fn matrices_of_zeros_are_no_witnesses() {
+    let drawn = draw(SensingRecipe::new(10, 8, 2, 480), 0.2);
+    let mut drawn = reshaped(drawn, |i, _| f64::from(i % 3 == 0));
+    drawn.outliers.retain(|i| i % 3 == 0);
+    assert_recovers(&drawn, &Settings::default());
+}
+
+#[test]
 fn noise_adds_no_components_and_its_effect_is_estimated() {
     let recipe = SensingRecipe::new(16, 12, 2, 400).noise(0.05);
     let squared = Settings { loss: Some(Loss::Squared), ..Settings::default() };

@@ -122,9 +122,11 @@ impl<'a> Descent<'a> {
             v: Panel::beside(&[x.v.as_ref(), dv.as_ref()]),
         };
         let (linear, lambda) = (self.given.measure(&tangent), self.given.lambda);
-        // The penalty cancels the loss's slope, so beside it the second-order term always counts.
+        // Against a gradient as large as a component, the second-order term always counts.
+        let (first, second) = (tangent.dot(&tangent), direction.dot(&direction));
         let bends = lambda > 0.0
-            || direction.dot(&direction) > NEGLIGIBLE_BEND.powi(2) * tangent.dot(&tangent);
+            || second > NEGLIGIBLE_BEND.powi(2) * first
+            || 2.0 * self.error() * direction.penalty() > first;
         let quadratic =
             if bends { self.given.measure(&direction) } else { vec![0.0; linear.len()] };
         let (slope, curvature) = (inner(x, &direction), inner(&direction, &direction));
@@ -155,6 +157,12 @@ impl<'a> Descent<'a> {
     fn update_misfit(&mut self) {
         let unknowns = self.structure.unknowns(self.x.shape(), self.x.width());
         self.misfit = Misfit::new(&self.measured, self.given.data, unknowns);
+    }
+
+    /// The norm of a matrix whose measurements are as large as the weighted residuals.
+    fn error(&self) -> f64 {
+        let sums = self.misfit.moments(self.scale);
+        (sums.squared_slope / (self.given.gain * sums.weight)).sqrt()
     }
 
     fn slopes(&self) -> Vec<f64> {
@@ -196,9 +204,9 @@ impl<'a> Descent<'a> {
         let (factors, mut scratch) = ((&self.x.u, &self.x.v), Vec::new());
         let map = operator.measure_and_adjoint(factors, &slope, &mut self.measured, &mut scratch);
         self.update_misfit();
-        let (slopes, Factored { u, v }) = (self.slopes(), &self.x);
+        let Factored { u, v } = &self.x;
         let curvature = gain * self.misfit.moments(self.scale).weight;
-        let damping = DAMPING * vector::norm(&slopes) / curvature.sqrt() + lambda / curvature;
+        let damping = DAMPING * self.error() + lambda / curvature;
         let map = self.structure.restrict(map);
         let (u_inverse, v_inverse) = (inverse_gram(u, damping)?, inverse_gram(v, damping)?);
         let side = |mut gradient: Panel, own: &Panel, own_inverse, other_inverse| {

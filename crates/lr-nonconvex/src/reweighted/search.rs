@@ -71,6 +71,8 @@ impl<'a> Reweighted<'a> {
     ) -> Result<Self, Error> {
         check(operator, data, rank, structure)?;
         let (given, shape) = (Measurements::new(operator, data, 0.0, seed), operator.shape());
+        // Were most values zero, a robust fit would be zero, whatever the others say.
+        let robust = robust && 2 * data.iter().filter(|&&value| value == 0.0).count() < data.len();
         let mut tasks = VecDeque::new();
         if rank.is_some_and(|rank| structure.unknowns(shape, rank) <= data.len()) {
             tasks.push_back(Task::Direct);
