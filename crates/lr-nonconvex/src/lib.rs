@@ -9,7 +9,9 @@
 //!   form, on any operator.
 //! - [`Sampler`] draws from the posterior of a factorisation whose penalties and noise are learned.
 //! - [`GradientDescent`] and [`AlternatingMinimization`] are the textbook methods, from a
-//!   [`random_start`] or a [`spectral_start`].
+//!   [`random_start`] or a [`spectral_start`]. [`PerturbedDescent`], [`NegativeCurvature`],
+//!   [`TrustRegion`] and [`CubicRegularization`] also escape saddles. All take any smooth loss, and
+//!   an [`Objective`] gives its derivatives and a [`Verdict`] on any point.
 //! - [`robust`] holds the subgradient and incremental methods for measurements with outliers.
 //! - [`procrustes_distance`] compares factors up to rotation.
 //!
@@ -25,13 +27,10 @@
 //! # Ok::<(), lr_core::Error>(())
 //! ```
 
-mod alternating;
 mod bayes;
 mod components;
-mod descent;
 mod growth;
 mod multistart;
-mod objective;
 mod penalty;
 mod procrustes;
 mod projection;
@@ -41,12 +40,10 @@ pub mod robust;
 mod row_blocks;
 mod sampling;
 mod separation;
-mod start;
+mod smooth;
 mod wiberg;
 
-pub use alternating::AlternatingMinimization;
 pub use bayes::{Posterior, Sampler, Sampling};
-pub use descent::GradientDescent;
 pub use growth::RankGrowth;
 pub use multistart::Multistart;
 pub use procrustes::procrustes_distance;
@@ -55,5 +52,9 @@ pub use reweighted::{LeastSquares, Misfit, Reweighted, Structure, is_determined}
 pub use row_blocks::{LocalBlocks, RowBlocks};
 pub use sampling::is_well_sampled;
 pub use separation::Separation;
-pub use start::{random_start, spectral_start};
+pub use smooth::{
+    AlternatingMinimization, CubicRegularization, DerivativeErrors, GradientDescent,
+    NegativeCurvature, Objective, PerturbedDescent, RestrictedCondition, SmoothProblem,
+    TrustRegion, Verdict, psd_spectral_start, random_start, spectral_start,
+};
 pub use wiberg::Wiberg;

@@ -7,9 +7,9 @@ use lr_core::{Axis, Entries, Error, Factored, Limits, Solver, Status, Step};
 use lr_core::{check_rank, has_run_away};
 use lr_linalg::{Panel, Rng, gaussian, stream, thin_qr, vector};
 
-use crate::alternating::solve_side;
 use crate::projection::ROUNDING;
 use crate::reduced_hessian::ReducedHessian;
+use crate::smooth::solve_side;
 use crate::{LocalBlocks, RowBlocks};
 
 /// The least damping, as a share of the mean curvature.

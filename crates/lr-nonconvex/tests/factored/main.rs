@@ -7,6 +7,7 @@ mod path;
 mod procrustes;
 mod recovery;
 mod separation;
+mod smooth;
 mod weights;
 
 use lr_core::{Control, Entries, Factored, Solver, Status, run};
