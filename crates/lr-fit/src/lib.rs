@@ -3,6 +3,8 @@
 //! [`complete`] prepares the data, picks and runs a solver, and returns a [`Model`] with a
 //! [`Summary`]. [`svd`] does the same for the leading singular triplets. Data of any scale is fine.
 //!
+//! [`rpca`] splits a matrix into a low-rank part and outliers.
+//!
 //! ```
 //! use lr_fit::{Control, Entries, Settings, Status, complete, faer::mat};
 //!

@@ -80,7 +80,9 @@ fn c32_a_stored_model_cleans_a_new_row() {
 /// A square factor would take 80 GB.
 #[test]
 fn c26_a_tall_table_needs_no_square_factor() {
-    assert_splits(&table((100_000, 10), ones_but((1, 1))), "", 1.0, (1, 1));
+    let input = table((100_000, 10), ones_but((1, 1)));
+    assert_splits(&input, "", 1.0, (1, 1));
+    assert_eq!(Folder::with(&input).json("rpca in.csv --method alm", 0)["outliers"], 1);
 }
 
 /// Rank 1 under a header and row names, with a hole and a misplaced decimal point.

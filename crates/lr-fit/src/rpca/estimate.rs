@@ -37,12 +37,13 @@ impl Attempt {
             noise,
         } = self;
         let last = *report.trace.last().expect("a run takes a step");
-        let floor = EXACT.max(WORST_CELL * last.tolerance).min(1.0 / WORST_CELL) * typical;
+        // Pursuit bounds the norm of its error, all of which may lie in one cell.
+        let worst = WORST_CELL.max(lambda.map_or(0.0, |_| x.norm() / typical));
+        let floor = (worst * last.tolerance).clamp(EXACT, 1.0 / WORST_CELL) * typical;
         let common = Some(own.unwrap_or(noise.pooled))
             .filter(|&level| OUTLIER * level > floor)
             .unwrap_or(0.0);
-        let levels: Vec<f64> =
-            noise.ratios(common, &units).iter().map(|ratio| ratio * common).collect();
+        let levels = noise.levels(common, &units);
         let in_units = |size: &dyn Fn(f64) -> f64| -> Vec<f64> {
             levels.iter().zip(&units).map(|(&level, unit)| size(level) * unit).collect()
         };

@@ -117,8 +117,19 @@ impl Noise {
         self.pooled.ln() + total / units.len() as f64
     }
 
+    /// The noise by which to judge each column, in `units`. Once some columns clearly differ from
+    /// `common`, any that looks noisier is taken to be so, which spares its clean cells.
+    pub fn levels(&self, common: f64, units: &[f64]) -> Vec<f64> {
+        let is_uneven = common > 0.0 && !self.is_even(units);
+        let level = |((&(own, count), unit), ratio): ((&(f64, usize), &f64), f64)| {
+            let least = if is_uneven && count >= TELLING { own / unit } else { 0.0 };
+            (ratio * common).max(least)
+        };
+        self.columns.iter().zip(units).zip(self.ratios(common, units)).map(level).collect()
+    }
+
     /// Each column's noise over `common`, which is in `units`; 1 where they do not clearly differ.
-    pub fn ratios(&self, common: f64, units: &[f64]) -> Vec<f64> {
+    fn ratios(&self, common: f64, units: &[f64]) -> Vec<f64> {
         let ratio = |(&(level, count), unit): (&(f64, usize), &f64)| {
             let ratio = level / unit / common;
             let is_clear = ratio.ln().abs() * (count as f64).sqrt() > CLEARLY * MEDIAN_ERROR;
