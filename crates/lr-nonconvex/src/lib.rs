@@ -41,6 +41,7 @@ mod row_blocks;
 mod sampling;
 mod separation;
 mod smooth;
+mod symmetrised;
 mod wiberg;
 
 pub use bayes::{Posterior, Sampler, Sampling};

@@ -2,11 +2,14 @@
 
 use faer::{Accum, Mat};
 use lr_core::{Error, Factored, Operator};
-use lr_linalg::{Panel, gaussian, multiply_into, product, stream, symmetric_eigen, vector};
+use lr_linalg::{
+    LinearMap, Panel, gaussian, multiply_into, product, stream, symmetric_eigen, vector,
+};
 
 use super::line::Line;
 use super::misfit::{Misfit, Pace, rise, weight};
 use super::structure::{Structure, mirrored, signs};
+use crate::symmetrised::Symmetrised;
 
 /// The preconditioner is damped by this share of the error that the residuals suggest. Spare
 /// components then fade at a linear rate (Zhang, Fattahi and Zhang 2021).
@@ -90,7 +93,7 @@ impl<'a> Descent<'a> {
         let Measurements { operator, lambda, seed, .. } = self.given;
         let mut descent = self.slopes();
         vector::scale(&mut descent, -1.0);
-        let mut new = self.structure.leading(operator.adjoint(&descent), count, lambda, seed)?;
+        let mut new = self.structure.leading(&*operator.adjoint(&descent), count, lambda, seed)?;
         let (linear, none) = (self.given.measure(&new), vec![0.0; descent.len()]);
         let (length, _) = self.line(&linear, &none, lambda * new.penalty(), 0.0).minimum();
         if length <= 0.0 {
@@ -207,7 +210,9 @@ impl<'a> Descent<'a> {
         let Factored { u, v } = &self.x;
         let curvature = gain * self.misfit.moments(self.scale).weight;
         let damping = DAMPING * self.error() + lambda / curvature;
-        let map = self.structure.restrict(map);
+        let symmetric = Symmetrised { map: &*map, shift: 0.0 };
+        let map: &dyn LinearMap =
+            if self.structure == Structure::General { &*map } else { &symmetric };
         let (u_inverse, v_inverse) = (inverse_gram(u, damping)?, inverse_gram(v, damping)?);
         let side = |mut gradient: Panel, own: &Panel, own_inverse, other_inverse| {
             gradient.combine(1.0, lambda, own);

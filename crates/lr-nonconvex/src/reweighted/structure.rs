@@ -1,7 +1,9 @@
 //! Whether the estimate is any matrix, a symmetric one or a positive semidefinite one.
 
 use lr_core::{Error, Factored};
-use lr_linalg::{LinearMap, Panel, SvdOptions, partial_svd, vector};
+use lr_linalg::{LinearMap, Panel, SvdOptions, partial_svd};
+
+use crate::symmetrised::Symmetrised;
 
 /// A new component only has to point the right way, since descent refines it.
 const COMPONENT_ACCURACY: f64 = 1e-3;
@@ -26,32 +28,24 @@ impl Structure {
         }
     }
 
-    /// The part of `gradient` that such a matrix can follow.
-    pub(super) fn restrict<'a>(self, gradient: Box<dyn LinearMap + 'a>) -> Box<dyn LinearMap + 'a> {
-        match self {
-            Self::General => gradient,
-            Self::Symmetric | Self::Psd => Box::new(Symmetrised { map: gradient, shift: 0.0 }),
-        }
-    }
-
     /// Up to `count` leading components of `map` with this structure, each less `lambda`, as
     /// balanced factors. Those no larger than `lambda` are left out.
     pub(super) fn leading(
         self,
-        map: Box<dyn LinearMap + '_>,
+        map: &dyn LinearMap,
         count: usize,
         lambda: f64,
         seed: u64,
     ) -> Result<Factored, Error> {
         let options = SvdOptions { tolerance: COMPONENT_ACCURACY, start: None, seed };
-        let (mut map, mut shift) = (self.restrict(map), 0.0);
+        let mut symmetric = Symmetrised { map, shift: 0.0 };
         if self == Self::Psd {
             // Shifted to have no negative eigenvalue, its singular values are in algebraic order.
-            shift = partial_svd(&*map, 1, &options)?.s[0];
-            map = Box::new(Symmetrised { map, shift });
+            symmetric.shift = partial_svd(&symmetric, 1, &options)?.s[0];
         }
-        let mut svd = partial_svd(&*map, count, &options)?;
-        svd.s.iter_mut().for_each(|value| *value -= shift + lambda);
+        let map = if self == Self::General { map } else { &symmetric };
+        let mut svd = partial_svd(map, count, &options)?;
+        svd.s.iter_mut().for_each(|value| *value -= symmetric.shift + lambda);
         let kept = svd.s.iter().take_while(|&&value| value > 0.0).count();
         let mut x = Factored::from_svd(&svd.truncated(kept));
         self.enforce(&mut x);
@@ -79,27 +73,4 @@ pub(super) fn mirrored(u: &Panel, signs: &[f64]) -> Panel {
     let mut v = u.clone();
     v.scale_columns(signs);
     v
-}
-
-/// `(A + Aᵀ)/2 + shift·I`
-struct Symmetrised<'a> {
-    map: Box<dyn LinearMap + 'a>,
-    shift: f64,
-}
-
-impl LinearMap for Symmetrised<'_> {
-    fn shape(&self) -> (usize, usize) {
-        self.map.shape()
-    }
-
-    fn apply(&self, x: &Panel) -> Panel {
-        let mut image = self.map.apply(x);
-        image.combine(0.5, 0.5, &self.map.apply_transpose(x));
-        vector::combine(image.padded_mut(), 1.0, self.shift, x.padded());
-        image
-    }
-
-    fn apply_transpose(&self, x: &Panel) -> Panel {
-        self.apply(x)
-    }
 }

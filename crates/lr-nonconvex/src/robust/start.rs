@@ -1,10 +1,11 @@
 //! A spectral start that outliers cannot dominate.
 
 use lr_core::{Error, Factored, check_rank};
-use lr_linalg::{LinearMap, Panel, SvdOptions, partial_svd};
+use lr_linalg::{LinearMap, SvdOptions, partial_svd};
 
 use super::form::{Form, ratio, scale};
 use super::problem::{RobustProblem, typical_size};
+use crate::symmetrised::Symmetrised;
 
 /// Values past this many medians are left out. That is three standard deviations of a Gaussian.
 const TRUNCATION: f64 = 4.5;
@@ -48,31 +49,4 @@ pub(super) fn leading_part(
     svd.s.iter_mut().for_each(|value| *value = (*value - shift).max(LEAST_EIGENVALUE * shift));
     let u = Factored::from_svd(&svd).u;
     Ok(Factored { v: u.clone(), u })
-}
-
-/// `(map + mapᵀ)/2 + shift·I`
-struct Symmetrised<'a> {
-    map: &'a dyn LinearMap,
-    shift: f64,
-}
-
-impl LinearMap for Symmetrised<'_> {
-    fn shape(&self) -> (usize, usize) {
-        self.map.shape()
-    }
-
-    fn apply(&self, x: &Panel) -> Panel {
-        let mut image = self.map.apply(x);
-        image.combine(0.5, 0.5, &self.map.apply_transpose(x));
-        image.combine(1.0, self.shift, x);
-        image
-    }
-
-    fn apply_transpose(&self, x: &Panel) -> Panel {
-        self.apply(x)
-    }
-
-    fn work(&self) -> usize {
-        self.map.work().saturating_mul(2)
-    }
 }
