@@ -30,10 +30,14 @@ pub struct Arguments {
     /// squared, or robust for data with outliers [default: squared, or the method's own]
     #[arg(long, value_name = "NAME")]
     loss: Option<Loss>,
-    /// auto, mm, plain-mm, svt, gd or altmin; for the robust loss alm, apg or sgm
+    /// auto, mm, plain-mm, svt, gd, perturbed-gd, negative-curvature, trust-region, cubic or altmin;
+    /// for the robust loss alm, apg or sgm
     #[arg(long, value_name = "NAME", default_value = "auto")]
     method: Method,
-    /// Where gd and altmin begin: spectral or random
+    /// The matrix is symmetric and positive semidefinite
+    #[arg(long)]
+    psd: bool,
+    /// Where a named factored method begins: spectral or random
     #[arg(long, value_name = "HOW", default_value = "spectral")]
     start: Start,
     #[command(flatten)]
@@ -46,9 +50,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
-        let Self { lambda, loss, method, start, .. } = self;
+        let Self { lambda, loss, method, psd, start, .. } = self;
         let settings =
-            Settings { lambda, loss, method, start, ..self.shaping.settings(session.seed())? };
+            Settings { lambda, loss, method, psd, start, ..self.shaping.settings(session.seed())? };
         let data = self.data.read()?;
         let dataset = &data.dataset;
         let results = self.results.open(session, &self.data.paths(), dataset, &settings)?;

@@ -1,6 +1,6 @@
 //! The outcome of a command, for a person and as JSON.
 
-use lr_fit::{Status, Summary};
+use lr_fit::{Status, Summary, Verdict};
 use lr_io::Dataset;
 use serde_json::{Value, json};
 
@@ -40,6 +40,18 @@ pub fn significant(number: f64, digits: usize) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+fn explain(verdict: &Verdict) -> String {
+    let meaning = match verdict {
+        Verdict::GlobalMinimum => "no matrix of any rank has a lower objective",
+        Verdict::StrictSaddle { .. } => "the gradient vanishes, but there is a way down",
+        Verdict::RankTooSmall { .. } => {
+            "a local minimum at this rank; more components would lower the objective, if only by fitting noise"
+        }
+        Verdict::NotCritical { .. } => "the gradient has not vanished",
+    };
+    format!("{} ({meaning})", verdict.name())
 }
 
 impl Report {
@@ -100,6 +112,7 @@ impl Report {
                         )
                     }),
                 ),
+                ("verdict", summary.verdict.as_ref().map(explain)),
                 (
                     "noise",
                     summary.noise.map(|noise| match noise {
@@ -148,6 +161,7 @@ impl Report {
             "noise": fit.and_then(|fit| fit.noise),
             "outliers": fit.and_then(|fit| fit.outliers),
             "gap": fit.and_then(|fit| fit.gap),
+            "verdict": fit.and_then(|fit| fit.verdict.as_ref()).map(Verdict::name),
             "warnings": self.all_warnings(),
             "seconds": { "read": read, "solve": solve, "write": write },
         });

@@ -38,7 +38,8 @@ pub struct Arguments {
     /// robust or squared [default: robust, unless --lambda or --method says otherwise]
     #[arg(long, value_name = "NAME")]
     loss: Option<Loss>,
-    /// auto, sgm, mtgd, incremental-subgradient, proximal-point, prox-linear, mm, plain-mm, svt or gd
+    /// auto, sgm, mtgd, incremental-subgradient, proximal-point, prox-linear, mm, plain-mm, svt, gd,
+    /// perturbed-gd, negative-curvature, trust-region, cubic or altmin
     #[arg(long, value_name = "NAME", default_value = "auto")]
     method: Method,
     /// How an incremental method takes the measurements: cyclic, shuffled or random

@@ -5,7 +5,7 @@ use lr_core::{Control, check_lambda, check_rank};
 use crate::method::Task;
 use crate::pattern::Pattern;
 use crate::rpca::robust_fit;
-use crate::{Error, Model, Settings, Summary, Table, automatic, penalized};
+use crate::{Error, Model, Settings, Summary, Table, automatic, penalized, psd};
 
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
@@ -25,6 +25,7 @@ pub struct Fit {
 /// | `rank` | the same, with at most that many components beside the offsets |
 /// | `lambda` | the minimum of `½ Σ (X − M)² + λ‖X‖*`, with its duality gap |
 /// | `rank` and `lambda` | the same among matrices of at most that rank; `0` is least squares |
+/// | `psd` | least squares among positive semidefinite matrices, with any `rank` and `lambda` given |
 /// | [`Mm`](crate::Method::Mm) or [`Svt`](crate::Method::Svt) alone | the least nuclear norm that matches the known cells |
 /// | a robust `loss` or method | the low-rank part of [`rpca`](crate::rpca), which outliers do not sway |
 pub fn complete<'a>(
@@ -33,7 +34,7 @@ pub fn complete<'a>(
     control: &Control,
 ) -> Result<Fit, Error> {
     let table = table.into();
-    if settings.completes_robustly() {
+    if settings.completes_robustly() && !settings.psd {
         return robust_fit(&table.into(), settings, control, false);
     }
     table.entries.problem().check()?;
@@ -41,6 +42,9 @@ pub fn complete<'a>(
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.check_method(Task::Complete)?;
     control.check()?;
+    if settings.psd {
+        return rayon::scope(|_| psd::fit(&table, settings, control));
+    }
     let pattern = Pattern::of(table.entries);
     let solve = if settings.is_automatic() { automatic::fit } else { penalized::fit };
     // On a worker of the pool, parallel steps start without waking the calling thread each time.

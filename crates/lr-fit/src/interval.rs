@@ -38,7 +38,7 @@ fn check(probability: f64, calibrated: bool) -> Result<(), Error> {
         return Ok(());
     } else {
         "--interval needs a model that has measured its own errors; that takes a fit with neither \
-         --lambda nor --method, under the squared loss"
+         --lambda, --method nor --psd, under the squared loss"
             .into()
     };
     Err(Error::Settings(cause))

@@ -37,11 +37,13 @@ mod penalized;
 mod plot;
 mod polish;
 mod prepare;
+mod psd;
 mod recommend;
 mod row_model;
 mod rpca;
 mod sense;
 mod settings;
+mod smooth;
 mod stranded;
 mod subset;
 mod summary;
@@ -58,6 +60,7 @@ pub use interval::{End, Intervals};
 pub use lr_core::{
     Control, Duplicates, Entries, Factored, Record, Sensing, Status, Triplets, faer,
 };
+pub use lr_nonconvex::Verdict;
 pub use method::Method;
 pub use model::Model;
 pub use path::{LambdaPath, Penalties, lambda_path};

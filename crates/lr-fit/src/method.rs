@@ -17,6 +17,14 @@ named_choice! {
         Svt = "svt",
         /// Gradient descent on the factors.
         Gd = "gd",
+        /// Gradient descent with a random kick wherever it comes to rest.
+        PerturbedGd = "perturbed-gd",
+        /// Gradient descent that leaves saddles along negative curvature.
+        NegativeCurvature = "negative-curvature",
+        /// Newton's method within a trust region.
+        TrustRegion = "trust-region",
+        /// Newton's method with cubic regularisation.
+        Cubic = "cubic",
         /// Alternating minimisation.
         Altmin = "altmin",
         /// The subgradient method on the ℓ1 loss, with geometrically falling steps.
@@ -47,7 +55,20 @@ pub(crate) enum Task {
 impl Method {
     /// Whether the method minimises a robust loss. `Auto` takes any loss.
     pub(crate) fn is_robust(self) -> bool {
-        !matches!(self, Self::Auto | Self::Mm | Self::PlainMm | Self::Svt | Self::Gd | Self::Altmin)
+        !self.is_smooth() && !matches!(self, Self::Auto | Self::Mm | Self::PlainMm | Self::Svt)
+    }
+
+    /// Whether the method descends a smooth objective of the factors, and so ends with a verdict.
+    pub(crate) fn is_smooth(self) -> bool {
+        matches!(
+            self,
+            Self::Gd
+                | Self::PerturbedGd
+                | Self::NegativeCurvature
+                | Self::TrustRegion
+                | Self::Cubic
+                | Self::Altmin
+        )
     }
 
     fn serves(self, task: Task) -> bool {
@@ -55,7 +76,6 @@ impl Method {
             Self::Auto => true,
             Self::Sgm => task != Task::Complete,
             Self::Alm | Self::Apg => task == Task::Rpca,
-            Self::Altmin => task == Task::Complete,
             _ if self.is_robust() => task == Task::Sense,
             _ => task != Task::Rpca,
         }
@@ -75,6 +95,7 @@ impl Method {
             _ if is_convex && settings.rank.is_some() => {
                 "finds the rank itself, and takes no --rank"
             }
+            _ if is_convex && settings.psd => "takes no --psd",
             _ if !is_convex && settings.rank.is_none() => "needs --rank",
             _ if self.is_robust() && penalized => "takes no --lambda",
             Self::Svt if penalized => "is for noiseless data, and takes no --lambda",

@@ -2,12 +2,10 @@
 
 use lr_convex::{Continuation, ProximalGradient, Svt};
 use lr_core::{Certificate, Control, Entries, Factored, Problem, Record, Report};
-use lr_nonconvex::{
-    AlternatingMinimization, GradientDescent, Multistart, RankGrowth, random_start, spectral_start,
-};
+use lr_nonconvex::{AlternatingMinimization, Multistart, RankGrowth};
 
 use crate::polish::solve_and_polish;
-use crate::{Error, Method, Settings, Start};
+use crate::{Error, Method, Settings, smooth};
 
 /// What a solver leaves behind.
 pub(crate) struct Solved {
@@ -50,7 +48,7 @@ pub(crate) fn solve(
             solve_and_polish(solver, |s| (s.estimate(), None), entries, lambda, seed, control)?
         }
         Method::Altmin => {
-            let start = start(&problem, settings)?;
+            let start = smooth::start(&problem, settings)?;
             solved!(AlternatingMinimization::new(entries, lambda, start)?, control)
         }
         _ => solve_on_any_operator(problem, settings, lambda, control)?,
@@ -69,9 +67,7 @@ pub(crate) fn solve_on_any_operator(
         Method::Mm if lambda == 0.0 => solved!(Continuation::new(problem)?.seed(seed), control),
         Method::Mm | Method::PlainMm => solved!(proximal(problem, settings, lambda)?, control),
         Method::Svt => solved!(Svt::new(problem)?.seed(seed), control),
-        Method::Gd => {
-            solved!(GradientDescent::new(problem, lambda, start(&problem, settings)?)?, control)
-        }
+        method if method.is_smooth() => smooth::solve(problem, settings, lambda, control)?,
         other => {
             return Err(Error::Settings(format!(
                 "--method {} is not for the squared loss",
@@ -79,11 +75,6 @@ pub(crate) fn solve_on_any_operator(
             )));
         }
     })
-}
-
-fn start(problem: &Problem, settings: &Settings) -> Result<Factored, lr_core::Error> {
-    let start = if settings.start == Start::Random { random_start } else { spectral_start };
-    start(problem, settings.rank.unwrap_or_default(), settings.seed)
 }
 
 fn proximal<'a>(

@@ -13,7 +13,7 @@ use crate::pattern::Pattern;
 use crate::prepare::{Preparation, line_means, or_else, overall_mean};
 use crate::row_model::RowModel;
 use crate::stranded::has_stranded_line;
-use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
+use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table, smooth};
 
 /// The accuracy of a gap that the solver did not prove itself, unless the tolerance is tighter.
 const GAP_ACCURACY: f64 = 1e-5;
@@ -71,6 +71,7 @@ impl<'a> Prepared<'a> {
         if lambda == 0.0 && !noiseless && has_run_away(entries, &x) {
             report.status = Status::Diverged;
         }
+        let verdict = smooth::verdict(entries.problem(), settings, lambda, &x)?;
         let svd = x.svd()?;
         let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
         let stranded = lambda == 0.0 && !noiseless && has_stranded_line(entries, &x);
@@ -80,6 +81,7 @@ impl<'a> Prepared<'a> {
         let accuracy =
             control.tolerance.map_or(GAP_ACCURACY, |tolerance| GAP_ACCURACY.min(tolerance / 10.0));
         let certificate = match (certificate, settings.rank) {
+            _ if settings.psd => None,
             (None, None) if lambda > 0.0 => {
                 Some(certify(&entries.problem(), &svd, lambda, accuracy, settings.seed)?)
             }
@@ -129,6 +131,7 @@ impl<'a> Prepared<'a> {
                 .warnings
                 .extend(pattern.rank_warnings(table, settings.rank.unwrap_or(x.width())));
         }
+        summary.add_verdict(verdict);
         summary.spectrum = svd.s.iter().map(|value| value * unit).collect();
         let estimate = Estimate {
             factors: preparation.restore(&x),

@@ -21,7 +21,7 @@ pub struct Settings {
     pub center: Center,
     /// Whether to divide each column by its root mean square, after centring.
     pub scale: bool,
-    /// Where gradient descent and alternating minimisation begin.
+    /// Where a named factored method begins.
     pub start: Start,
     /// The range to which estimates are clipped, after the fit.
     pub bounds: Bounds,
@@ -30,9 +30,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Whether the problem is left to the fit: neither a penalty nor a method is given.
+    /// Whether the problem is left to the fit: no penalty, method or `psd` is given.
     pub fn is_automatic(&self) -> bool {
-        self.method == Method::Auto && self.lambda.is_none()
+        self.method == Method::Auto && self.lambda.is_none() && !self.psd
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a fit has to say for itself.
 
 use lr_core::{Record, Report, Status};
+use lr_nonconvex::Verdict;
 
 /// What was solved, how it went, and what to beware of. What does not apply is `None`.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +28,8 @@ pub struct Summary {
     pub outliers: Option<usize>,
     /// The relative duality gap: the objective is within this share of the convex minimum.
     pub gap: Option<f64>,
+    /// What kind of point a named smooth method ended at, with figures in the solver's own units.
+    pub verdict: Option<Verdict>,
     /// The singular values of the low-rank part, on the data after centring and scaling.
     pub spectrum: Vec<f64>,
     /// `(known value, estimate)` for a sample of cells that were held out of a trial fit.
@@ -65,6 +68,7 @@ impl Summary {
             noise: None,
             outliers: None,
             gap: None,
+            verdict: None,
             spectrum: Vec::new(),
             held_out: Vec::new(),
             warnings: warning.into_iter().collect(),

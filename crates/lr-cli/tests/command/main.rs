@@ -10,6 +10,7 @@ mod refusals;
 mod results;
 mod rpca;
 mod sense;
+mod smooth;
 mod support;
 mod svd;
 mod thin_data;

@@ -20,6 +20,20 @@ fn folder(shape: [usize; 3], a: &[f64], y: &[f64]) -> Folder {
 }
 
 #[test]
+fn every_smooth_method_recovers_a_matrix_with_or_without_psd() {
+    // [1 2; 2 4]
+    let folder = folder([4, 2, 2], &CORNERS, &[1., 2., 2., 5.]);
+    for method in crate::smooth::METHODS {
+        for psd in ["", "--psd"] {
+            let report =
+                folder.json(&format!("sense p.npz -o x.csv --rank 1 --method {method} {psd}"), 0);
+            assert_close(numbers(&folder.read("x.csv"))[1][1], 4.0);
+            assert_eq!(report["verdict"], "global minimum", "{method} {psd}");
+        }
+    }
+}
+
+#[test]
 fn four_measurements_give_the_matrix_and_not_its_transpose() {
     let folder = folder([4, 2, 2], &CORNERS, &[1., 2., 3., 7.]);
     for options in ["", "--rank 1", "--rank 2", "--loss squared", "--lambda 0", "--method mm"] {

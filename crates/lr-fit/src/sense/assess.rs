@@ -75,6 +75,7 @@ impl Posed<'_> {
         if lambda > 0.0 && !settings.psd {
             summary.gap = Some(certify(&problem, &svd, lambda, GAP_ACCURACY, settings.seed)?.gap);
         }
+        summary.add_verdict(crate::smooth::verdict(problem, settings, lambda, &x)?);
         let relative_error = (lambda == 0.0).then(|| misfit.expected_error(robust));
         let mut x = x;
         // The scale is a power of two, so the factors of a symmetric matrix stay proportional.

@@ -126,12 +126,9 @@ fn check((rows, cols): (usize, usize), data: &[f64], settings: &Settings) -> Res
     settings.rank.map_or(Ok(()), |rank| check_rank(rank, (rows, cols)))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.check_method(Task::Sense)?;
-    let (method, is_penalized) =
-        (settings.method, settings.lambda.is_some_and(|lambda| lambda > 0.0));
+    let is_penalized = settings.lambda.is_some_and(|lambda| lambda > 0.0);
     let refusal = if settings.psd && rows != cols {
         format!("--psd needs a square matrix, but this one is {rows} × {cols}")
-    } else if settings.psd && method != Method::Auto && !method.is_robust() {
-        format!("--method {} takes no --psd; --method auto does", method.name())
     } else if is_penalized && settings.loss == Some(Loss::Robust) {
         "--lambda states a least-squares problem, and takes no --loss robust".into()
     } else if settings.center != Center::None
