@@ -27,7 +27,7 @@ pub struct Arguments {
     /// The penalty in ½Σ(X − M)² + λ‖X‖*; 0 is plain least squares
     #[arg(long, value_name = "L", allow_negative_numbers = true)]
     lambda: Option<f64>,
-    /// squared, or robust for data with outliers [default: squared, or the method's own]
+    /// squared; robust for data with outliers; logistic or probit for labels such as 0/1 or yes/no [default: squared, or the method's own]
     #[arg(long, value_name = "NAME")]
     loss: Option<Loss>,
     /// auto, mm, plain-mm, svt, gd, perturbed-gd, negative-curvature, trust-region, cubic or altmin;
@@ -53,7 +53,7 @@ impl Arguments {
         let Self { lambda, loss, method, psd, start, .. } = self;
         let settings =
             Settings { lambda, loss, method, psd, start, ..self.shaping.settings(session.seed())? };
-        let data = self.data.read()?;
+        let data = self.data.read_with(settings.is_binary())?;
         let dataset = &data.dataset;
         let results = self.results.open(session, &self.data.paths(), dataset, &settings)?;
         let fit = session.solve(|control| lr_fit::complete(data.table()?, &settings, control))?;

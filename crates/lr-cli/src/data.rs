@@ -37,8 +37,14 @@ impl Data {
     }
 
     pub fn read(&self) -> Result<Loaded> {
+        self.read_with(false)
+    }
+
+    /// With `label_words`, yes and no are values.
+    pub fn read_with(&self, label_words: bool) -> Result<Loaded> {
         let weights = self.weight_source()?;
-        let dataset = lr_io::read(&self.input, &self.reading.options())?;
+        let dataset =
+            lr_io::read(&self.input, &ReadOptions { label_words, ..self.reading.options() })?;
         ensure!(
             !dataset.entries()?.is_empty(),
             "{}: no cell is known, so there is nothing to fit",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use lr_fit::{End, Model};
+use lr_io::ReadOptions;
 use lr_linalg::vector::rms;
 use rayon::prelude::*;
 
@@ -38,8 +39,8 @@ impl Arguments {
         let model = Model::load(&self.model)?;
         let intervals =
             self.interval.map(|probability| model.intervals(probability)).transpose()?;
-        let pairs =
-            lr_io::read_pairs(&self.pairs, &self.text.options(), model.rows(), model.columns())?;
+        let options = ReadOptions { label_words: model.is_binary(), ..self.text.options() };
+        let pairs = lr_io::read_pairs(&self.pairs, &options, model.rows(), model.columns())?;
         let mut output = session.create(&self.output, &[&self.model, &self.pairs])?;
         let (predictions, fallbacks): (Vec<f64>, Vec<f64>) = session.solve(|_| {
             let estimate = |&(i, j)| (model.predict(i, j), f64::from(model.is_fallback(i, j)));
@@ -67,7 +68,8 @@ impl Arguments {
         let errors: Vec<f64> = predictions
             .iter()
             .zip(&pairs.values)
-            .map(|(a, b)| a - b)
+            // The label −1 is scored as 0.
+            .map(|(a, &b)| a - if model.is_binary() && b == -1.0 { 0.0 } else { b })
             .filter(|e| e.is_finite())
             .collect();
         let rmse = (!errors.is_empty()).then(|| rms(&errors));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use lr_fit::{Model, Recommendation};
-use lr_io::{TableWriter, Value};
+use lr_io::{ReadOptions, TableWriter, Value};
 
 use crate::input::Text;
 use crate::report::Report;
@@ -66,7 +66,8 @@ impl Arguments {
         model: &Model,
         report: &mut Report,
     ) -> Result<Vec<(usize, usize)>> {
-        let pairs = lr_io::read_pairs(path, &self.text.options(), model.rows(), model.columns())?;
+        let options = ReadOptions { label_words: model.is_binary(), ..self.text.options() };
+        let pairs = lr_io::read_pairs(path, &options, model.rows(), model.columns())?;
         let seen: Vec<_> =
             pairs.cells.iter().filter_map(|&(row, column)| row.zip(column)).collect();
         let (unknown, total) = (pairs.cells.len() - seen.len(), pairs.cells.len());

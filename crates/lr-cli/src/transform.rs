@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use lr_fit::{Model, Observed, Table};
-use lr_io::Output;
+use lr_io::{Output, ReadOptions};
 
 use crate::input::Reading;
 use crate::parts::Parts;
@@ -36,7 +36,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
         let model = Model::load(&self.model)?;
-        let dataset = lr_io::read(&self.new_rows, &self.reading.options())?;
+        let options = ReadOptions { label_words: model.is_binary(), ..self.reading.options() };
+        let dataset = lr_io::read(&self.new_rows, &options)?;
         let dataset = dataset.with_columns(model.columns())?;
         ensure!(
             model.is_robust() || !self.parts.needs_outliers(),

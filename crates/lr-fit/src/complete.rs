@@ -5,7 +5,7 @@ use lr_core::{Control, check_lambda, check_rank};
 use crate::method::Task;
 use crate::pattern::Pattern;
 use crate::rpca::robust_fit;
-use crate::{Error, Model, Settings, Summary, Table, automatic, penalized, psd};
+use crate::{Error, Model, Settings, Summary, Table, automatic, binary, penalized, psd};
 
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
@@ -28,6 +28,9 @@ pub struct Fit {
 /// | `psd` | least squares among positive semidefinite matrices, with any `rank` and `lambda` given |
 /// | [`Mm`](crate::Method::Mm) or [`Svt`](crate::Method::Svt) alone | the least nuclear norm that matches the known cells |
 /// | a robust `loss` or method | the low-rank part of [`rpca`](crate::rpca), which outliers do not sway |
+///
+/// With a logistic or probit [`loss`](Settings::loss), the cells are labels, 1 and 0 or 1 and −1.
+/// That loss replaces the squares, and an estimate is the probability of 1.
 pub fn complete<'a>(
     table: impl Into<Table<'a>>,
     settings: &Settings,
@@ -42,11 +45,17 @@ pub fn complete<'a>(
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.check_method(Task::Complete)?;
     control.check()?;
-    if settings.psd {
+    if settings.psd && !settings.is_binary() {
         return rayon::scope(|_| psd::fit(&table, settings, control));
     }
     let pattern = Pattern::of(table.entries);
-    let solve = if settings.is_automatic() { automatic::fit } else { penalized::fit };
+    let solve = if settings.is_binary() {
+        binary::fit
+    } else if settings.is_automatic() {
+        automatic::fit
+    } else {
+        penalized::fit
+    };
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
     let mut fit = rayon::scope(|_| solve(&table, &pattern, settings, control))?;
     fit.summary.warnings.extend(pattern.warnings(&table));

@@ -15,6 +15,18 @@ pub enum Error {
     /// New rows do not suit the model, or weights do not suit the data.
     #[error("{0}")]
     Mismatch(String),
+    /// A cell is neither of the two labels that a 1-bit loss takes.
+    #[error(
+        "{place} holds {value}, but the labels are 1 and {no}; if it marks a hole, add --missing {value}"
+    )]
+    Label {
+        /// The cell's row and column.
+        place: String,
+        /// What it holds.
+        value: f64,
+        /// The label other than 1: 0 or −1.
+        no: f64,
+    },
     /// The drawing library failed.
     #[error("the plot could not be drawn: {0}")]
     Plot(String),

@@ -31,9 +31,11 @@ pub struct Intervals<'a> {
     reach: f64,
 }
 
-fn check(probability: f64, calibrated: bool) -> Result<(), Error> {
+fn check(probability: f64, calibrated: bool, binary: bool) -> Result<(), Error> {
     let cause = if !(probability > 0.0 && probability < 1.0) {
         format!("--interval takes a probability between 0 and 1, such as 0.9, not {probability}")
+    } else if binary {
+        "--interval does not apply to labels: a probability already says how sure it is".into()
     } else if calibrated {
         return Ok(());
     } else {
@@ -47,7 +49,7 @@ fn check(probability: f64, calibrated: bool) -> Result<(), Error> {
 impl Settings {
     /// Refuses, before any fitting, an interval that a fit with these settings cannot give.
     pub fn check_interval(&self, probability: f64) -> Result<(), Error> {
-        check(probability, self.is_automatic() && !self.completes_robustly())
+        check(probability, self.is_automatic() && !self.completes_robustly(), self.is_binary())
     }
 }
 
@@ -55,7 +57,7 @@ impl Model {
     /// The intervals that hold a cell's true value with this probability. Only a model whose
     /// settings gave neither a penalty nor a method has them.
     pub fn intervals(&self, probability: f64) -> Result<Intervals<'_>, Error> {
-        check(probability, self.uncertainty.is_some())?;
+        check(probability, self.uncertainty.is_some(), self.is_binary())?;
         let uncertainty = self.uncertainty.as_ref().expect("checked above");
         Ok(Intervals { model: self, uncertainty, reach: uncertainty.reach(probability) })
     }

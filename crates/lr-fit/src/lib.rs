@@ -18,6 +18,7 @@
 //! ```
 
 mod automatic;
+mod binary;
 mod bounds;
 mod complete;
 mod error;

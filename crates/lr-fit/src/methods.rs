@@ -32,20 +32,21 @@ pub(crate) fn solve(
     lambda: f64,
     control: &Control,
 ) -> Result<Solved, Error> {
-    let (problem, seed) = (entries.problem(), settings.seed);
+    let (mut problem, seed) = (entries.problem(), settings.seed);
+    problem.loss = settings.binary_link().map_or(problem.loss, |link| link.loss());
     Ok(match settings.method {
         Method::Auto => match settings.rank {
             Some(rank) if lambda == 0.0 => solved!(Multistart::new(entries, rank, seed)?, control),
             None if lambda > 0.0 => {
                 let solver = RankGrowth::new(entries, None, lambda, seed)?;
                 let answer = |s: &RankGrowth| (s.estimate(), s.certificate());
-                solve_and_polish(solver, answer, entries, lambda, seed, control)?
+                solve_and_polish(solver, answer, &problem, lambda, seed, control)?
             }
             rank => solved!(RankGrowth::new(entries, rank, lambda, seed)?, control),
         },
         Method::Mm | Method::PlainMm if lambda > 0.0 => {
             let solver = proximal(problem, settings, lambda)?;
-            solve_and_polish(solver, |s| (s.estimate(), None), entries, lambda, seed, control)?
+            solve_and_polish(solver, |s| (s.estimate(), None), &problem, lambda, seed, control)?
         }
         Method::Altmin => {
             let start = smooth::start(&problem, settings)?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use lr_core::Factored;
 use lr_io::{ArchiveReader, ArchiveWriter, Output};
 use lr_linalg::Panel;
+use lr_nonconvex::BinaryLink;
 use serde::{Deserialize, Serialize};
 
 use crate::link::Link;
@@ -109,6 +110,8 @@ fn encode_link(link: &Link) -> (f64, f64) {
     match *link {
         Link::Identity => (0.0, 0.0),
         Link::Log { shift } => (1.0, shift),
+        Link::Binary(BinaryLink::Logistic) => (2.0, 0.0),
+        Link::Binary(BinaryLink::Probit) => (3.0, 0.0),
     }
 }
 
@@ -149,10 +152,17 @@ impl ModelReader {
 
     fn links(&mut self, cols: usize) -> Result<Vec<Link>, Error> {
         let (kinds, shifts) = (self.vector("links", cols)?, self.vector("link_shifts", cols)?);
+        let is_shared =
+            kinds.iter().all(|&kind| kind < 2.0) || kinds.iter().all(|&k| k == kinds[0]);
+        self.require(is_shared, || "entry `links` mixes a link for labels with others".into())?;
         let decode = |(kind, shift)| match kind {
             0.0 => Ok(Link::Identity),
             1.0 => Ok(Link::Log { shift }),
-            _ => Err(self.fault(format!("entry `links` holds {kind}, where 0 or 1 is needed"))),
+            2.0 => Ok(Link::Binary(BinaryLink::Logistic)),
+            3.0 => Ok(Link::Binary(BinaryLink::Probit)),
+            _ => {
+                Err(self.fault(format!("entry `links` holds {kind}, where 0, 1, 2 or 3 is needed")))
+            }
         };
         kinds.into_iter().zip(shifts).map(decode).collect()
     }

@@ -16,7 +16,9 @@ use crate::stranded::has_stranded_line;
 use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table, smooth};
 
 /// The accuracy of a gap that the solver did not prove itself, unless the tolerance is tighter.
-const GAP_ACCURACY: f64 = 1e-5;
+pub(crate) const GAP_ACCURACY: f64 = 1e-5;
+pub(crate) const ZERO_FIT: &str =
+    "the penalty is so large that the low-rank part is zero; lower --lambda";
 
 pub(crate) fn fit(
     table: &Table,
@@ -122,9 +124,7 @@ impl<'a> Prepared<'a> {
         );
         }
         if x.width() == 0 && misfit > 0.0 && lambda > 0.0 {
-            summary.warnings.push(
-                "the penalty is so large that the low-rank part is zero; lower --lambda".into(),
-            );
+            summary.warnings.push(ZERO_FIT.into());
         }
         if lambda == 0.0 && !noiseless {
             summary

@@ -3,7 +3,7 @@
 //! The default gap of 1e-4 leaves about four digits in the cells. That is ample for a large noisy
 //! table, but a small one is checked by hand.
 
-use lr_core::{Certificate, Control, Entries, Factored, Solver, Status, certify, run};
+use lr_core::{Certificate, Control, Factored, Problem, Solver, Status, certify, run};
 
 use crate::Error;
 use crate::methods::{Solved, continue_trace};
@@ -20,7 +20,7 @@ const STEP_OVERHEAD: f64 = 5e4;
 pub(crate) fn solve_and_polish<S: Solver>(
     mut solver: S,
     answer: impl Fn(&S) -> (Factored, Option<Certificate>),
-    entries: &Entries,
+    problem: &Problem,
     lambda: f64,
     seed: u64,
     control: &Control,
@@ -31,7 +31,7 @@ pub(crate) fn solve_and_polish<S: Solver>(
     let Some(&last) = solved.report.trace.last() else { return Ok(solved) };
     let gap = last.step.optimality.unwrap_or(0.0);
     let allowed = control.max_iterations.map_or(usize::MAX, |most| most - last.iteration);
-    let steps = affordable_steps(entries, last.step.rank).min(allowed);
+    let steps = affordable_steps(problem, last.step.rank).min(allowed);
     let wanted = control.tolerance.is_none() && solved.report.status == Status::Converged;
     // Twice the digits take about twice the steps, and less than that is not worth starting.
     if !wanted || gap <= POLISHED_GAP || steps < last.iteration {
@@ -46,7 +46,7 @@ pub(crate) fn solve_and_polish<S: Solver>(
     };
     let polishing = run(&mut solver, &further)?;
     let x = answer(&solver).0;
-    let proof = certify(&entries.problem(), &x.svd()?, lambda, 0.1 * POLISHED_GAP, seed)?;
+    let proof = certify(problem, &x.svd()?, lambda, 0.1 * POLISHED_GAP, seed)?;
     if proof.gap < gap {
         (solved.x, solved.certificate) = (x, Some(proof));
         continue_trace(&mut solved.report.trace, polishing.trace);
@@ -55,8 +55,8 @@ pub(crate) fn solve_and_polish<S: Solver>(
 }
 
 /// The steps that the budget pays for, each with normal equations for every line.
-fn affordable_steps(entries: &Entries, rank: usize) -> usize {
-    let ((rows, cols), rank) = (entries.shape(), rank.max(1) as f64);
-    let terms = 4.0 * entries.len() as f64 + (rows + cols) as f64 * rank;
+fn affordable_steps(problem: &Problem, rank: usize) -> usize {
+    let ((rows, cols), rank) = (problem.shape(), rank.max(1) as f64);
+    let terms = 4.0 * problem.data.len() as f64 + (rows + cols) as f64 * rank;
     (BUDGET / (STEP_OVERHEAD + terms * rank * (rank + 4.0))) as usize
 }

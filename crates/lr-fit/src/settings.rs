@@ -101,6 +101,10 @@ named_choice! {
         Squared = "squared",
         /// So that outliers have little or no effect.
         Robust = "robust",
+        /// For labels: minus the log of the probability `1/(1 + exp(−x))` of the label 1.
+        Logistic = "logistic",
+        /// For labels: the same with the normal distribution function.
+        Probit = "probit",
     }
 }
 

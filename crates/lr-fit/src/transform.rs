@@ -12,7 +12,7 @@ use crate::prepare::{line_means, or_else};
 use crate::row_model::RowModel;
 use crate::rpca::{Screen, solve_robustly};
 use crate::summary::counted;
-use crate::{Error, Model, Observed, Sparse, Table, matching};
+use crate::{Error, Model, Observed, Sparse, Table, binary, matching};
 
 /// Estimates for rows that a model has not seen.
 #[derive(Clone, Debug)]
@@ -59,10 +59,13 @@ impl Model {
         let (columns, mut warnings) = self.match_columns(&table.columns)?;
         let RowModel { offsets, scales, center_rows, .. } = &self.row_model;
 
+        let link = self.binary_link();
+        let labels = link.map(|_| own_labels(&table, &columns)).transpose()?;
         let (mut cells, mut unusable) = (Triplets::default(), Vec::new());
-        for (i, column, value) in table.entries.iter() {
+        for (i, column, value) in labels.as_ref().unwrap_or(table.entries).iter() {
             let Some(j) = self.seen(None, columns[column]).1 else { continue };
-            match self.links[j].apply(value) - offsets[j] {
+            let offset = if link.is_some() { 0.0 } else { offsets[j] };
+            match self.links[j].apply(value) - offset {
                 centred if (centred / scales[j]).is_finite() => {
                     cells.push(i as u32, j as u32, centred)
                 }
@@ -85,12 +88,17 @@ impl Model {
         let shifts = if *center_rows { means.clone() } else { vec![0.0; rows] };
         // As in a fit: a row falls back on the offsets, or on its own mean if there are none.
         let by_row = match max_abs(offsets) == 0.0 && !center_rows {
+            true if link.is_some() => means.iter().map(|mean| 0.5 * (1.0 + mean)).collect(),
             true => means,
             false => shifts.iter().map(|shift| self.fallback.overall + shift).collect(),
         };
         let row_counts = pattern.counts(Axis::Rows).iter().map(|&count| count as f64).collect();
+        let x = match link {
+            Some(link) => binary::solve_rows(&self.row_model, &centred, link.loss()),
+            None => solve_rows(&self.row_model, self.screen.as_ref(), &centred, &shifts),
+        };
         let model = Self {
-            factors: solve_rows(&self.row_model, self.screen.as_ref(), &centred, &shifts),
+            factors: with_offsets(&self.row_model, &x, &shifts),
             rows: table.rows.into_owned(),
             columns: self.columns.clone(),
             counts: [row_counts, self.counts[1].clone()],
@@ -144,25 +152,30 @@ impl Model {
     }
 }
 
-/// The estimate on the scale of the links, for cells that have lost their columns' offsets.
+/// Each row's `x`, for cells that have lost their columns' offsets.
 fn solve_rows(
     rule: &RowModel,
     screen: Option<&Screen>,
     centred: &Entries,
     shifts: &[f64],
-) -> Factored {
-    let RowModel { offsets, design, scales, ridge, .. } = rule;
-    let ((rows, cols), width) = (centred.shape(), design.ncols());
+) -> Panel {
+    let RowModel { design, scales, ridge, .. } = rule;
+    let (cols, width) = (centred.shape().1, design.ncols());
     let targets = centred.map(|i, j, cell| (cell - shifts[i]) / scales[j]);
     let scaled = Panel::from_fn(cols, width, |j, a| design.row(j)[a] / scales[j]);
-    let x = match screen {
+    match screen {
         None => solve_lines(&targets.regression(Axis::Rows, &scaled), *ridge),
         Some(Screen { thresholds, .. }) => {
             let thresholds: Vec<f64> =
                 thresholds.iter().zip(scales).map(|(size, scale)| size / scale).collect();
             solve_robustly(&targets, &scaled, *ridge, &thresholds)
         }
-    };
+    }
+}
+
+/// The estimate on the scale of the links.
+fn with_offsets(rule: &RowModel, x: &Panel, shifts: &[f64]) -> Factored {
+    let (RowModel { offsets, design, .. }, rows, cols) = (rule, x.nrows(), rule.offsets.len());
     let by_row = Panel::from_fn(rows, 2, |i, a| [1.0, shifts[i]][a]);
     let by_column = Panel::from_fn(cols, 2, |j, a| [offsets[j], 1.0][a]);
     Factored {
@@ -180,4 +193,10 @@ pub(crate) fn solve_lines(regression: &Regression, ridge: f64) -> Panel {
         });
     }
     x
+}
+
+/// The cells as labels of ±1. A column that the model lacks may hold anything.
+fn own_labels(table: &Table, columns: &[Option<usize>]) -> Result<Entries, Error> {
+    let entries = &table.entries.map(|_, j, value| columns[j].map_or(1.0, |_| value));
+    Table { entries, ..table.clone() }.labels()
 }

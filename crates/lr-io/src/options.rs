@@ -19,6 +19,8 @@ pub struct ReadOptions {
     pub decimal: Option<DecimalMark>,
     /// `--missing`: more markers of a missing value. A number matches however it is spelt.
     pub missing: Vec<String>,
+    /// `--loss logistic` or `probit`: yes and no, true and false, y and n, t and f are 1 and 0.
+    pub label_words: bool,
     /// `--duplicates`: what to do with a cell that is listed twice.
     pub duplicates: Duplicates,
     /// `--variable`: which matrix to take from a file that holds several.

@@ -44,7 +44,7 @@ mod smooth;
 mod symmetrised;
 mod wiberg;
 
-pub use bayes::{Posterior, Sampler, Sampling};
+pub use bayes::{BinaryLink, Posterior, Sampler, Sampling};
 pub use growth::RankGrowth;
 pub use multistart::Multistart;
 pub use procrustes::procrustes_distance;

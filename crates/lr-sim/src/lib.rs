@@ -17,6 +17,7 @@ mod completion;
 mod corrupted;
 mod corruption;
 mod cover;
+mod labels;
 mod pattern;
 mod sensing;
 mod truth;

@@ -5,9 +5,13 @@
 //! 2. Each plausible choice of [`Units`] gets a Bayesian factorisation, which is put on [`Trial`]
 //!    against held-out cells.
 //! 3. The best of them then samples on all cells. Its trial gives the error and the intervals.
+//!
+//! [`labels`] take the same steps, with [`calibration`] in place of units.
 
 mod budget;
+mod calibration;
 mod exact;
+mod labels;
 mod posterior;
 mod probe;
 mod search;
@@ -19,6 +23,8 @@ use lr_linalg::LANES;
 use lr_nonconvex::Sampler;
 
 use self::budget::Budget;
+pub(crate) use self::labels::fit as fit_labels;
+pub(crate) use self::posterior::misfit;
 use self::probe::probe;
 use self::trial::Trial;
 use self::units::Units;
@@ -45,8 +51,7 @@ pub(crate) fn fit(
         return exact::fit(table, pattern, &probe, budget);
     }
     let rank = width(table.entries, probe.x.width(), settings.rank);
-    let samples = (SAMPLING_EFFORT / sweep_work(table.entries, rank).sqrt()) as usize;
-    let samples = samples.clamp(*SAMPLES.start(), *SAMPLES.end());
+    let samples = sample_count(table.entries, rank);
 
     let per_column = settings.scale || settings.center == Center::Columns;
     let choices: Vec<(Units, Entries)> = Units::candidates(table.entries, pattern, per_column);
@@ -92,6 +97,11 @@ fn width(entries: &Entries, supported: usize, most: Option<usize>) -> usize {
     let (rows, cols) = entries.shape();
     let lanes = (supported + supported / 2 + SPARE_COMPONENTS).next_multiple_of(LANES);
     (lanes - 2).min(rows.min(cols)).min(most.unwrap_or(usize::MAX))
+}
+
+fn sample_count(entries: &Entries, rank: usize) -> usize {
+    let samples = (SAMPLING_EFFORT / sweep_work(entries, rank).sqrt()) as usize;
+    samples.clamp(*SAMPLES.start(), *SAMPLES.end())
 }
 
 /// Multiply-adds in one sweep: two Gram matrices per cell, and a Cholesky factor per line.

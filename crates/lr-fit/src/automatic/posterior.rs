@@ -5,7 +5,7 @@ use lr_linalg::{Panel, vector};
 use lr_nonconvex::Posterior;
 
 use super::budget::Budget;
-use super::trial::{TELLING, Trial};
+use super::trial::{Trial, few_cells_warning};
 use super::units::{Units, without_offsets};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
@@ -18,7 +18,7 @@ use crate::{Error, Fit, Model, Summary, Table};
 /// The mean of the samples is stored with at most this many columns per component sampled.
 const STORED_PER_COMPONENT: usize = 3;
 /// Held-out cells that the summary keeps for a plot.
-const SHOWN: usize = 5000;
+pub(super) const SHOWN: usize = 5000;
 
 pub(super) struct Sampled<'a> {
     pub units: &'a Units,
@@ -32,7 +32,7 @@ pub(super) struct Sampled<'a> {
 }
 
 /// The root mean square misfit of `x`, after `links` if there are any.
-pub(super) fn misfit(entries: &Entries, x: &Factored, links: &[Link]) -> f64 {
+pub(crate) fn misfit(entries: &Entries, x: &Factored, links: &[Link]) -> f64 {
     let (mut errors, columns) =
         (vec![0.0; entries.len()], entries.mask().lines(Axis::Rows).indices());
     entries.mask().measure(&x.u, &x.v, &mut errors);
@@ -40,6 +40,40 @@ pub(super) fn misfit(entries: &Entries, x: &Factored, links: &[Link]) -> f64 {
         *error = links.get(j as usize).map_or(*error, |link| link.invert(*error)) - value;
     }
     vector::rms(&errors)
+}
+
+/// The `mean` of samples with `rank` components, cut to the width that a model keeps.
+pub(super) fn stored(mean: &Factored, rank: usize) -> Result<Factored, Error> {
+    Ok(Factored::from_svd(&mean.svd()?.truncated(STORED_PER_COMPONENT * (rank + 2))))
+}
+
+/// Without the last row and column, which stand for unknown ones.
+pub(super) fn known_part(Factored { u, v }: &Factored) -> Factored {
+    Factored::new(u.as_ref().subrows(0, u.nrows() - 1), v.as_ref().subrows(0, v.nrows() - 1))
+}
+
+/// The components that stand out of the noise. One of size `σ` can be detected if `p·σ²`
+/// exceeds `noise²·√(mn)` (Baik, Ben Arous and Péché 2005).
+pub(super) fn clear_rank(spectrum: &[f64], entries: &Entries, noise: f64) -> usize {
+    let size = entries.shape().0 as f64 * entries.shape().1 as f64;
+    let least = noise * (size.powf(1.5) / entries.len() as f64).sqrt();
+    spectrum.iter().take_while(|&&value| value > 0.5 * least).count()
+}
+
+/// The mean of column `a` over the first `rows` rows.
+fn typical(factor: &Panel, rows: usize, a: usize) -> f64 {
+    factor.as_ref().col(a).subrows(0, rows).sum() / rows as f64
+}
+
+/// The mean of the rows of `x·diag(scales)`, and a root of their covariance.
+pub(super) fn row_law(x: &Factored, scales: &[f64]) -> Result<(Vec<f64>, Panel), Error> {
+    let (rows, cols) = x.shape();
+    let centre: Vec<f64> = (0..x.width()).map(|a| typical(&x.u, rows, a)).collect();
+    let u = Panel::from_fn(rows, x.width(), |i, a| x.u.row(i)[a] - centre[a]);
+    let svd = Factored { u, v: x.v.clone() }.svd()?;
+    let root = |j: usize, a: usize| scales[j] * svd.v[(j, a)] * svd.s[a] / (rows as f64).sqrt();
+    let mean = (0..cols).map(|j| scales[j] * vector::dot(&centre, x.v.row(j))).collect();
+    Ok((mean, Panel::from_fn(cols, svd.s.len(), root)))
 }
 
 impl Sampled<'_> {
@@ -50,13 +84,10 @@ impl Sampled<'_> {
         most: Option<usize>,
         budget: Budget,
     ) -> Result<Fit, Error> {
-        let (units, (rows, cols)) = (self.units, table.entries.shape());
-        let mean = self.posterior.mean.take().expect("no cell was held out").svd()?;
-        let extended = Factored::from_svd(&mean.truncated(STORED_PER_COMPONENT * (self.rank + 2)));
-        let x = Factored::new(
-            extended.u.as_ref().subrows(0, rows),
-            extended.v.as_ref().subrows(0, cols),
-        );
+        let (units, rows) = (self.units, table.entries.shape().0);
+        let extended =
+            stored(&self.posterior.mean.take().expect("no cell was held out"), self.rank)?;
+        let x = known_part(&extended);
         let spectrum = without_offsets(&x).svd()?.s;
         let factors = units.preparation.restore(&x);
 
@@ -64,19 +95,15 @@ impl Sampled<'_> {
             "Bayesian factorisation with learned offsets, noise and penalty; {}",
             units.describe()
         );
-        let mut summary =
-            Summary::new("auto", problem, self.clear_rank(&spectrum, &x), budget.into_report());
+        let clear = clear_rank(&spectrum, self.entries, misfit(self.entries, &x, &[]));
+        let mut summary = Summary::new("auto", problem, clear.min(self.rank), budget.into_report());
         let unit = if units.per_column { 1.0 } else { units.preparation.column_scales[0] };
         (summary.spectrum, summary.lambda) = (spectrum, Some(self.lambda * unit));
         summary.train_rmse = Some(misfit(table.entries, &factors, &units.links));
         summary.estimated_rmse = self.estimated_rmse(pattern, rows);
         summary.held_out =
             self.trial.cells.iter().take(SHOWN).map(|cell| (cell.value, cell.estimate)).collect();
-        if (1..TELLING).contains(&self.trial.cells.len()) {
-            let warning =
-                "so few cells are known that the fills and their estimated error are rough";
-            summary.warnings.push(warning.into());
-        }
+        summary.warnings.extend(few_cells_warning(self.trial.cells.len()));
         if pattern.unknowns(most.unwrap_or(1)) >= table.entries.len() {
             summary.warnings.extend(pattern.rank_warnings(table, most.unwrap_or(1)));
         }
@@ -89,15 +116,6 @@ impl Sampled<'_> {
         let uncertainty = Some(Uncertainty::new(self.posterior.variance, scales, surprises));
         let estimate = Estimate { factors, fallback, links, uncertainty, row_model };
         Ok(Fit { model: Model::new(table, pattern, estimate), summary })
-    }
-
-    /// The components that stand out of the noise. One of size `σ` can be detected if `p·σ²`
-    /// exceeds `noise²·√(mn)` (Baik, Ben Arous and Péché 2005).
-    fn clear_rank(&self, spectrum: &[f64], x: &Factored) -> usize {
-        let size = x.shape().0 as f64 * x.shape().1 as f64;
-        let least =
-            misfit(self.entries, x, &[]) * (size.powf(1.5) / self.entries.len() as f64).sqrt();
-        spectrum.iter().take_while(|&&value| value > 0.5 * least).count().min(self.rank)
     }
 
     /// Where columns have their own units, the error depends on which of them the holes are in.
@@ -136,24 +154,14 @@ impl Sampled<'_> {
     fn row_model(&self, x: &Factored) -> Result<RowModel, Error> {
         let (preparation, variance, rows) =
             (&self.units.preparation, &self.posterior.variance, x.shape().0);
-        let typical =
-            |factor: &Panel, a: usize| factor.as_ref().col(a).subrows(0, rows).sum() / rows as f64;
-        let centre: Vec<f64> = (0..x.width()).map(|a| typical(&x.u, a)).collect();
-        let u = Panel::from_fn(rows, x.width(), |i, a| x.u.row(i)[a] - centre[a]);
-        let svd = Factored { u, v: x.v.clone() }.svd()?;
-        let (noise, exposure) = (typical(&variance.u, 0), typical(&variance.u, 2));
+        let (mut offsets, design) = row_law(x, &preparation.column_scales)?;
+        vector::combine(&mut offsets, 1.0, 1.0, &preparation.column_offsets);
+        let (noise, exposure) = (typical(&variance.u, rows, 0), typical(&variance.u, rows, 2));
         let scale = |j: usize| preparation.column_scales[j];
         let columns = 0..x.shape().1;
         Ok(RowModel {
-            offsets: columns
-                .clone()
-                .map(|j| {
-                    preparation.column_offsets[j] + scale(j) * vector::dot(&centre, x.v.row(j))
-                })
-                .collect(),
-            design: Panel::from_fn(columns.len(), svd.s.len(), |j, a| {
-                scale(j) * svd.v[(j, a)] * svd.s[a] / (rows as f64).sqrt()
-            }),
+            offsets,
+            design,
             scales: columns
                 .map(|j| {
                     (scale(j)

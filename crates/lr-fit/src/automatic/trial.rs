@@ -19,7 +19,7 @@ const MOST_CELLS: usize = 50_000;
 /// A fold averages a quarter as many samples as the final run, within these bounds.
 const FOLD_SAMPLES: (usize, usize) = (10, 20);
 /// Fewer held-out cells than this give only a rough idea of the error.
-pub(super) const TELLING: usize = 30;
+const TELLING: usize = 30;
 /// Standard errors by which one trial must lead another.
 const CLEARLY: f64 = 1.5;
 
@@ -53,6 +53,24 @@ fn is_precise(cells: &[HeldCell]) -> bool {
     size == 0.0 || vector::norm(&shares) <= PRECISE
 }
 
+/// The places, in row order, of the cells that each fold hides.
+pub(super) fn folds(data: &Entries, seed: u64) -> Vec<Vec<usize>> {
+    let size = (data.len() / FOLDS).clamp(1, MOST_CELLS);
+    let folds = ENOUGH_CELLS.1.div_ceil(size).min(FOLDS).min(data.len());
+    let places = sample_indices(data.len(), folds * size, &mut stream(seed, 6));
+    places.chunks(size).map(<[usize]>::to_vec).collect()
+}
+
+/// The final run's many samples average the folds' jitter away. It is never most of the error.
+pub(super) fn without_jitter(error: f64, jitter: f64) -> f64 {
+    error * (1.0 - (jitter / error).powi(2)).max(0.5).sqrt()
+}
+
+pub(super) fn few_cells_warning(held: usize) -> Option<String> {
+    let warning = "so few cells are known that the fills and their estimated error are rough";
+    (1..TELLING).contains(&held).then(|| warning.into())
+}
+
 impl Trial {
     /// `entries` are the `data` in `units`. The final run will take `samples` samples.
     pub fn run(
@@ -64,11 +82,8 @@ impl Trial {
         seed: u64,
         budget: &mut Budget,
     ) -> Result<Self, Error> {
-        let size = (data.len() / FOLDS).clamp(1, MOST_CELLS);
-        let folds = ENOUGH_CELLS.1.div_ceil(size).min(FOLDS).min(data.len());
-        let places = sample_indices(data.len(), folds * size, &mut stream(seed, 6));
         let (rows, mut cells) = (data.mask().lines(Axis::Rows), Vec::new());
-        for (fold, places) in places.chunks(size).enumerate() {
+        for (fold, places) in folds(data, seed).iter().enumerate() {
             let held: Vec<(usize, usize)> =
                 places.iter().map(|&place| rows.locate(place)).collect();
             // An even number, so that the halves of a run can be compared.
@@ -132,7 +147,6 @@ impl Trial {
             vector::rms(&self.cells.iter().map(weighted).collect::<Vec<_>>())
         };
         let (error, jitter) = (size(&|cell| cell.estimate - cell.value), size(&|cell| cell.jitter));
-        // The final run's many samples average the jitter away. It is never most of the error.
-        (mean_weight > 0.0).then(|| error * (1.0 - (jitter / error).powi(2)).max(0.5).sqrt())
+        (mean_weight > 0.0).then(|| without_jitter(error, jitter))
     }
 }

@@ -149,7 +149,7 @@ impl<'a> Body<'a> {
                 if self.has_header {
                     place += &format!(" ({})", excerpt(&layout.names[field]));
                 }
-                return Err(Problem::value(place, &records.field(field)));
+                return Err(parser.refusal(place, &records.field(field)));
             }
         }
         Ok(())
@@ -198,7 +198,8 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         .partition(|&field| is_id(field) || is_padding(field) || tallies[field].is_text());
     if fitted.is_empty() {
         return Err(Problem::content(format!(
-            "no column holds numbers, when read as {separator}-separated text"
+            "no column holds numbers, when read as {separator}-separated text{}",
+            layout.hint(options)
         )));
     }
     body.check_values(&fitted, &layout, &parser)?;
@@ -224,6 +225,10 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     for &field in carried.iter().filter(|&&field| !is_id(field) && tallies[field].numbers > 0) {
         warnings
             .push(format!("{} holds more words than numbers, so it is not fitted", name(field)));
+    }
+    if carried.len() > fitted.len() && !layout.hint(options).is_empty() {
+        warnings
+            .push(format!("most columns hold words, and are not fitted{}", layout.hint(options)));
     }
     if options.header.is_none() && !has_header && names[0].is_empty() && tallies[0].is_text() {
         let line = layout.first.line;

@@ -75,7 +75,7 @@ pub(crate) fn has_header(
 
     let above_numbers = (0..names.len()).filter(|&column| !below[column].is_text());
     let cells: Vec<_> =
-        above_numbers.map(|column| (column, parser.parse(&names[column]))).collect();
+        above_numbers.map(|column| (column, layout.first_cell(column, parser))).collect();
     let has_numbers = cells.iter().any(|(_, cell)| cell.is_numeric());
     let line = layout.first.line;
     if let Some(&(column, _)) = cells.iter().find(|(_, cell)| *cell == Cell::Word) {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use super::label_words::{self, HINT, Spellings};
+use super::pairs::is_heading;
 use super::pieces::Piece;
 use super::records::Records;
 use super::values::{Cell, ValueParser};
@@ -19,6 +21,8 @@ pub(crate) struct Layout<'a> {
     pub first: Records<'a>,
     /// That record's fields. If R left out the one above the row names, it is put back empty.
     pub names: Vec<Cow<'a, str>>,
+    /// The label words that the next records use.
+    pub spellings: Spellings,
     has_title: bool,
 }
 
@@ -40,14 +44,33 @@ impl<'a> Layout<'a> {
             }
             reached += usize::from(!first.is_only_separators());
         }
-        let mut names = first.texts();
-        let is_numeric = |name: &Cow<'_, str>| parser.parse(name).is_numeric();
+        let (mut names, spellings) = (first.texts(), Spellings::after(first.clone()));
+        let is_numeric =
+            |name: &Cow<'_, str>| !spellings.is_name(name) && parser.parse(name).is_numeric();
         if names.len() + 1 == width && options.header.unwrap_or(!names.iter().any(is_numeric)) {
             names.insert(0, "".into());
         } else {
             first.expect_width(width)?;
         }
-        Ok(Self { separator, width, first, names, has_title: titles > 0 })
+        Ok(Self { separator, width, first, names, spellings, has_title: titles > 0 })
+    }
+
+    /// What a field of the first record holds.
+    pub fn first_cell(&self, field: usize, parser: &ValueParser) -> Cell {
+        let name = &self.names[field];
+        if self.spellings.is_name(name) { Cell::Word } else { parser.parse(name) }
+    }
+
+    /// Whether these fields of the first record are names such as `user,item,y`, which head a list
+    /// even above labels of y and n.
+    pub fn heads_labels(&self, [row, column, value]: [usize; 3]) -> bool {
+        self.names.get(value).is_some_and(|name| label_words::parse(name).is_some())
+            && [row, column].iter().all(|&field| is_heading(&self.names[field]))
+    }
+
+    /// Advice to end a message with, if the table holds label words that were not asked for.
+    pub fn hint(&self, options: &ReadOptions) -> &'static str {
+        if self.spellings.any() && !options.label_words { HINT } else { "" }
     }
 
     /// Whether the first record is R's header, which is one field short.

@@ -3,6 +3,7 @@
 
 pub(crate) mod grid;
 mod grid_shape;
+mod label_words;
 pub(crate) mod layout;
 pub(crate) mod pairs;
 pub(crate) mod pieces;

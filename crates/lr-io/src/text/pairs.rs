@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::grid::read_text;
 use super::grid_shape::marks_id;
+use super::label_words;
 use super::layout::Layout;
 use super::records::Records;
 use super::values::{Cell, Marks, ValueParser};
@@ -93,6 +94,10 @@ fn parse(text: String, options: &ReadOptions, labels: [&Labels; 2]) -> Result<Pa
     Ok(Pairs { cells, values, description, text, dialect, header_end, line_ends })
 }
 
+pub(crate) fn is_heading(id: &str) -> bool {
+    marks_id(id) || HEADINGS.contains(&id.to_ascii_lowercase().trim_end_matches('s'))
+}
+
 fn guess_header(
     layout: &Layout<'_>,
     [row, column, value]: [usize; 3],
@@ -101,19 +106,20 @@ fn guess_header(
 ) -> Result<bool, Problem> {
     let ids = [&*layout.names[row], &*layout.names[column]];
     let known = (0..2).filter(|&axis| labels[axis].position(ids[axis]).is_some()).count();
-    let is_heading = |id: &&str| {
-        marks_id(id) || HEADINGS.contains(&id.to_ascii_lowercase().trim_end_matches('s'))
-    };
-    let is_number = |text: &str| parser.parse(text).is_numeric();
-    let third = layout.names.get(value).map(|text| parser.parse(text));
+    let is_number =
+        |text: &str| label_words::parse(text).is_none() && parser.parse(text).is_numeric();
+    let third = (value < layout.names.len()).then(|| layout.first_cell(value, parser));
+    if known < 2 && layout.heads_labels([row, column, value]) {
+        return Ok(true);
+    }
     if known == 2 || ids.into_iter().any(is_number) || third.is_some_and(Cell::is_numeric) {
         return Ok(false);
     }
     if known == 1 {
-        return Ok(ids.iter().all(is_heading));
+        return Ok(ids.into_iter().all(is_heading));
     }
     let has_numeric_ids = |labels: &Labels| labels.iter().take(100).all(|id| is_number(&id));
-    if ids.iter().any(is_heading)
+    if ids.into_iter().any(is_heading)
         || labels.into_iter().any(has_numeric_ids)
         || third == Some(Cell::Word)
     {

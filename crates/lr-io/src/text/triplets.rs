@@ -26,8 +26,10 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     let layout = Layout::of(&head, options, &parser)?;
     let (columns, header_is_certain) = layout.list_columns(options, 3)?;
     let [row_name, column_name, value_name] = columns.map(|column| &*layout.names[column]);
-    let has_header =
-        options.header.unwrap_or(header_is_certain || parser.parse(value_name) == Cell::Word);
+    let heads_labels = layout.heads_labels(columns);
+    let has_header = options.header.unwrap_or(
+        header_is_certain || heads_labels || layout.first_cell(columns[2], &parser) == Cell::Word,
+    );
     stream.skip(layout.body(has_header).span.start);
 
     let (mut listed, mut marks) = (Listed::default(), Marks::default());
@@ -51,6 +53,7 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         let [row, column, text] = [row_name, column_name, value_name].map(excerpt);
         let evidence =
             format!("row {row}, column {column} holds \"{text}\", which is not a number");
+        let evidence = evidence + layout.hint(options);
         return Err(Problem::header_or_data(layout.first.line, &evidence));
     }
     let mut reading =
@@ -82,7 +85,7 @@ fn parse_batch(
         }
         let Some(value) = parser.parse(&text).value() else {
             let place = format!("line {line} (row {}, column {})", excerpt(&row), excerpt(&column));
-            return Err(Problem::value(place, &text));
+            return Err(parser.refusal(place, &text));
         };
         batch.ids[0].push(&row);
         batch.ids[1].push(&column);

@@ -1,5 +1,7 @@
 //! What a field holds: a number, a missing marker or a word.
 
+use super::label_words;
+use crate::error::excerpt;
 use crate::{DecimalMark, Problem, ReadOptions, Separator};
 
 const MARKERS: [&str; 7] = ["", "NA", "NaN", "N/A", "null", "?", "#N/A"];
@@ -33,13 +35,19 @@ pub(crate) struct ValueParser {
     decimal: Option<DecimalMark>,
     declared: Vec<String>,
     declared_numbers: Vec<f64>,
+    label_words: bool,
 }
 
 impl ValueParser {
     pub fn new(options: &ReadOptions) -> Self {
         let declared = options.missing.iter().map(|marker| marker.trim().to_owned()).collect();
         let numbers = options.missing.iter().filter_map(|marker| with_comma(marker.trim()));
-        Self { decimal: options.decimal, declared, declared_numbers: numbers.collect() }
+        Self {
+            decimal: options.decimal,
+            declared,
+            declared_numbers: numbers.collect(),
+            label_words: options.label_words,
+        }
     }
 
     #[inline]
@@ -63,10 +71,27 @@ impl ValueParser {
         }
     }
 
+    /// Why `text`, at `place`, is no valid value.
+    pub fn refusal(&self, place: String, text: &str) -> Problem {
+        let shown = excerpt(text);
+        if self.label_words {
+            Problem::content(format!(
+                "{place}: \"{shown}\" is not a label such as 1, 0, yes, no, true or false; if it marks a hole, name it with --missing"
+            ))
+        } else if label_words::parse(text).is_some() {
+            Problem::content(Problem::value(place, text).to_string() + label_words::HINT)
+        } else {
+            Problem::value(place, text)
+        }
+    }
+
     fn parse_unusual(&self, text: &str) -> Cell {
         let mut markers = MARKERS.into_iter().chain(self.declared.iter().map(String::as_str));
         if markers.any(|marker| marker.eq_ignore_ascii_case(text)) {
             return Cell::Missing;
+        }
+        if let Some((label, _)) = self.label_words.then(|| label_words::parse(text)).flatten() {
+            return Cell::Number(label);
         }
         let forbidden = match self.decimal {
             Some(DecimalMark::Point) => text.contains(','),

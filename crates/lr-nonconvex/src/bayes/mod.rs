@@ -3,14 +3,16 @@
 //! A cell is `uᵢ·vⱼ + aᵢ + bⱼ` plus Gaussian noise, whose precision is a product of one factor for
 //! its row and one for its column. Each side's factors and offsets have a Gaussian prior whose
 //! mean and covariance are learned too (Salakhutdinov and Mnih 2008). No penalty needs choosing,
-//! and spare components shrink away.
+//! and spare components shrink away. For labels, only the sign of such a cell is known.
 
 mod average;
 mod features;
+mod latent;
 mod noise;
 mod prior;
 mod sampler;
 mod side;
 mod spread;
 
+pub use latent::BinaryLink;
 pub use sampler::{Posterior, Sampler, Sampling};

@@ -6,6 +6,7 @@ use rand::RngExt;
 
 use super::average::Average;
 use super::features::features;
+use super::latent::{BinaryLink, Latent};
 use super::side::Side;
 use super::spread::Spread;
 
@@ -23,6 +24,7 @@ pub struct Sampler<'a> {
     entries: &'a Entries,
     sides: [Side; 2],
     weights: Vec<f64>,
+    latent: Option<Latent>,
     rng: Rng,
     /// The root mean square of the noise in the last sweep.
     noise: f64,
@@ -54,7 +56,19 @@ impl<'a> Sampler<'a> {
         let [rows, columns] = features(entries.mask(), seed)?;
         let mut sides = [side(Axis::Rows, rows)?, side(Axis::Columns, columns)?];
         sides[1].precisions.fill(noise.powi(-2));
-        Ok(Self { entries, sides, weights: vec![0.0; entries.len()], rng, noise })
+        Ok(Self { entries, sides, weights: vec![0.0; entries.len()], latent: None, rng, noise })
+    }
+
+    /// A chain for `labels` of ±1, which are the signs of such a matrix with the noise of `link`.
+    /// Its samples are of the scores before the link. Weights have no effect on it.
+    pub fn for_labels(
+        labels: &'a Entries,
+        link: BinaryLink,
+        rank: usize,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let sampler = Self::new(labels, rank, &Factored::zero(labels.shape()), link.noise(), seed)?;
+        Ok(Self { latent: Some(Latent::new(link, labels.len())), ..sampler })
     }
 
     /// A run that discards `burn_in` sweeps and then averages about `samples`, blind to the known
@@ -94,9 +108,12 @@ impl<'a> Sampler<'a> {
     fn sweep(&mut self) -> Result<(), Error> {
         // The floor under the priors' scatter lets spare components shrink along with the noise.
         let floor = SCATTER_FLOOR * self.noise;
-        let [rows, columns] = &mut self.sides;
-        rows.draw(self.entries, columns, floor, &mut self.weights, self.rng.random())?;
-        columns.draw(self.entries, rows, floor, &mut self.weights, self.rng.random())?;
+        let Self { sides: [rows, columns], entries, weights, latent, rng, .. } = self;
+        rows.draw(entries, columns, floor, weights, latent.as_mut(), rng.random())?;
+        columns.draw(entries, rows, floor, weights, latent.as_mut(), rng.random())?;
+        if latent.is_some() {
+            return Ok(());
+        }
         // Only the product of the two precisions matters, so the rows' are kept near 1.
         let level =
             |side: &Side| side.precisions.iter().sum::<f64>() / side.precisions.len() as f64;
@@ -127,8 +144,9 @@ impl<'a> Sampler<'a> {
 
 /// One run of a [`Sampler`]. A step is a sweep over all rows and then all columns.
 ///
-/// Its objective is the size of the noise. Its measure of optimality is one over the number of
-/// samples: about the share of the posterior variance that remains in their mean.
+/// Its objective is the size of the noise, relative to the scores for labels. Its measure of
+/// optimality is one over the number of samples: about the share of the posterior variance that
+/// remains in their mean.
 pub struct Sampling<'s, 'a> {
     sampler: &'s mut Sampler<'a>,
     burn_in: usize,
@@ -190,6 +208,8 @@ impl Solver for Sampling<'_, '_> {
             None => self.record(),
         }
         let optimality = (self.taken > 0).then(|| 1.0 / self.taken as f64);
-        Ok(Step { objective: self.sampler.noise, optimality, rank: self.sampler.rank(), end: None })
+        let Sampler { latent, noise, .. } = &*self.sampler;
+        let objective = latent.as_ref().map_or(*noise, |latent| latent.noise_share);
+        Ok(Step { objective, optimality, rank: self.sampler.rank(), end: None })
     }
 }

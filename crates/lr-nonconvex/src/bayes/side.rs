@@ -2,8 +2,10 @@
 
 use lr_core::{Axis, Entries, Error};
 use lr_linalg::{LANES, Panel, Regression, Systems, normal, stream, vector};
+use rand::RngExt;
 use rayon::prelude::*;
 
+use super::latent::Latent;
 use super::noise::{self, Misfit};
 use super::prior::Prior;
 
@@ -41,19 +43,27 @@ impl Side {
     }
 
     /// Draws the prior, the factors and the precisions. `weights` has room for one value per cell.
+    /// Labels come with their `latent` scores, whose noise the link fixes.
     pub fn draw(
         &mut self,
         entries: &Entries,
         other: &Self,
         floor: f64,
         weights: &mut [f64],
+        mut latent: Option<&mut Latent>,
         seed: u64,
     ) -> Result<(), Error> {
         let mut rng = stream(seed, u64::MAX);
         self.prior.draw(&self.factor, floor, &mut rng)?;
         let given = entries.regression(self.axis, &other.factor);
-        self.fill_weights(&given, other, weights);
-        let (regression, lines) = (Regression { weights: Some(weights), ..given }, given.lines);
+        match &mut latent {
+            Some(latent) => latent.draw(&given, &mut self.factor, weights, rng.random()),
+            None => self.fill_weights(&given, other, weights),
+        }
+        self.held.iter().for_each(|&cell| weights[cell] = 0.0);
+        let (learns_noise, lines) = (latent.is_none(), given.lines);
+        let targets = latent.map_or(given.targets, |latent| &latent.scores);
+        let regression = Regression { targets, weights: Some(weights), ..given };
         std::mem::swap(&mut self.factor, &mut self.previous);
         let over = OVERSHOOT;
         let (recall, shake) = (vec![over; other.factor.ncols()], (1.0 - over * over).sqrt());
@@ -74,6 +84,9 @@ impl Side {
                     systems.add_rows(batch, &recall, &self.previous);
                     systems.store(batch, &mut block.rows);
                 }
+                if !learns_noise {
+                    return Vec::new();
+                }
                 let cells = lines.cells_of(&block.lines);
                 fitted.resize(cells.len(), 0.0);
                 lines.sample_block(&block, &other.factor, fitted);
@@ -90,11 +103,13 @@ impl Side {
                 block.lines.map(misfit).collect::<Vec<_>>()
             });
         let misfits = misfits.collect::<Vec<_>>().concat();
-        noise::draw(&mut self.precisions, &misfits, self.axis.first(LEAST_SHAPES).0, &mut rng);
+        if learns_noise {
+            noise::draw(&mut self.precisions, &misfits, self.axis.first(LEAST_SHAPES).0, &mut rng);
+        }
         Ok(())
     }
 
-    /// The precision of every cell, or zero for one that is held out.
+    /// The precision of every cell.
     fn fill_weights(&self, given: &Regression, other: &Self, weights: &mut [f64]) {
         let lines = given.lines;
         lines.ranges().zip(lines.split_cells(weights)).for_each(|(block, mut rest)| {
@@ -111,7 +126,6 @@ impl Side {
                 }
             }
         });
-        self.held.iter().for_each(|&cell| weights[cell] = 0.0);
     }
 
     /// The factor, with one more row for a line of which nothing is known.

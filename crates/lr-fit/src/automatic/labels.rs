@@ -1,0 +1,154 @@
+//! The fit that needs no settings, for labels of ±1.
+
+use lr_core::{Axis, Control, Entries, Factored};
+use lr_linalg::{Panel, vector};
+use lr_nonconvex::{BinaryLink, Sampler};
+
+use super::budget::Budget;
+use super::calibration::{Correction, shrinkage};
+use super::posterior::{SHOWN, clear_rank, known_part, misfit, row_law, stored};
+use super::probe::probe;
+use super::trial::{few_cells_warning, folds, without_jitter};
+use super::units::without_offsets;
+use super::{sample_count, width};
+use crate::binary::as_bit;
+use crate::link::Link;
+use crate::model::{Estimate, Fallback};
+use crate::pattern::Pattern;
+use crate::row_model::RowModel;
+use crate::{Error, Fit, Model, Settings, Summary, Table};
+
+/// A label says less than a measured score, so the chain moves more slowly, and takes this many
+/// times the samples.
+const SLOWNESS: usize = 2;
+/// The fewest samples in a fold. Their mean must be steady, or calibration mistakes its jitter
+/// for overconfidence.
+const FOLD_SAMPLES: usize = 40;
+
+/// Known cells, and what chains that did not see them made of them.
+#[derive(Default)]
+struct HeldOut {
+    labels: Vec<f64>,
+    scores: Vec<f64>,
+    /// The part of each score that comes of a fold's few samples.
+    jitters: Vec<f64>,
+}
+
+/// Samples the scores of `labels`, and calibrates their mean on held-out cells.
+pub(crate) fn fit(
+    table: &Table,
+    labels: &Entries,
+    link: BinaryLink,
+    pattern: &Pattern,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fit, Error> {
+    let mut budget = Budget::new(control);
+    let supported = probe(labels, pattern, settings, &mut budget)?.x.width();
+    let rank = width(labels, supported, settings.rank);
+    let samples = SLOWNESS * sample_count(labels, rank);
+    let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
+    let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, &mut budget)?;
+    let mut sampling = sampler.sampling(samples / 16, samples, &[]);
+    budget.run_to_tolerance(&mut sampling)?;
+    let posterior = sampling.posterior();
+
+    let correction = Correction::fit(&held.scores, &held.labels, link.loss(), link.noise());
+    let mean = stored(&posterior.mean.expect("no cell was held out"), rank)?;
+    let spectrum = without_offsets(&known_part(&mean)).svd()?.s;
+    let extended = calibrated(&mean, &shrinkage(&posterior.variance, link.noise()), &correction);
+
+    let problem = format!(
+        "Bayesian factorisation of labels with learned offsets and penalty; {} probabilities, \
+         calibrated on held-out cells",
+        settings.loss.unwrap_or_default().name()
+    );
+    // A label has the information of a score with 1/√curvature of noise.
+    let noise = link.loss().curvature(0.0, 1.0).powf(-0.5);
+    let clear = clear_rank(&spectrum, labels, noise).min(rank);
+    let mut summary = Summary::new("auto", problem, clear, budget.into_report());
+    summary.spectrum = spectrum;
+    summary.lambda = Some(sampler.equivalent_lambda() / link.noise().powi(2));
+    held.report(&mut summary, |score| link.probability(correction.apply(score)));
+
+    let estimate = estimate(&extended, link)?;
+    let bits = labels.map(|_, _, label| as_bit(label));
+    summary.train_rmse = Some(misfit(&bits, &estimate.factors, &estimate.links));
+    Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+}
+
+impl HeldOut {
+    /// Cross-validates within the chain, for which this is the burn-in too.
+    fn run(
+        sampler: &mut Sampler,
+        labels: &Entries,
+        link: BinaryLink,
+        samples: usize,
+        seed: u64,
+        budget: &mut Budget,
+    ) -> Result<Self, Error> {
+        let (rows, folds) = (labels.mask().lines(Axis::Rows), folds(labels, seed));
+        let length = (samples / 2 / folds.len()).max(FOLD_SAMPLES).next_multiple_of(2);
+        let mut held = Self::default();
+        for (fold, places) in folds.iter().enumerate() {
+            let cells: Vec<_> = places.iter().map(|&place| rows.locate(place)).collect();
+            let burn_in = if fold == 0 { samples / 2 } else { length / 2 };
+            let mut sampling = sampler.sampling(burn_in, length, &cells);
+            budget.run(&mut sampling)?;
+            if budget.is_spent() {
+                break;
+            }
+            let posterior = sampling.posterior();
+            let [by_row, by_column] = shrinkage(&posterior.variance, link.noise());
+            held.labels.extend(places.iter().map(|&place| labels.values()[place]));
+            for ((i, j), (score, jitter)) in cells.into_iter().zip(posterior.held) {
+                held.scores.push(by_row[i] * by_column[j] * score);
+                held.jitters.push(by_row[i] * by_column[j] * jitter);
+            }
+        }
+        Ok(held)
+    }
+
+    /// Adds the error of the held-out probabilities, against 0 and 1, to `summary`.
+    fn report(&self, summary: &mut Summary, probability: impl Fn(f64) -> f64) {
+        let pair = |(&label, &score)| (as_bit(label), probability(score));
+        let pairs: Vec<(f64, f64)> = self.labels.iter().zip(&self.scores).map(pair).collect();
+        let errors: Vec<f64> = pairs.iter().map(|(bit, estimate)| estimate - bit).collect();
+        let moved =
+            |(score, jitter): (&f64, &f64)| probability(score + jitter) - probability(*score);
+        let jitters: Vec<f64> = self.scores.iter().zip(&self.jitters).map(moved).collect();
+        summary.estimated_rmse = (!pairs.is_empty())
+            .then(|| without_jitter(vector::rms(&errors), vector::rms(&jitters)));
+        summary.warnings.extend(few_cells_warning(pairs.len()));
+        summary.held_out = pairs.into_iter().take(SHOWN).collect();
+    }
+}
+
+/// `mean` with its lines shrunk and then corrected. The shift takes one more column.
+fn calibrated(mean: &Factored, shrinkage: &[Vec<f64>; 2], correction: &Correction) -> Factored {
+    let side = |factor: &Panel, shrinkage: &[f64], slope: f64, last: f64| {
+        Panel::from_fn(factor.nrows(), mean.width() + 1, |line, a| {
+            factor.row(line).get(a).map_or(last, |value| slope * shrinkage[line] * value)
+        })
+    };
+    Factored {
+        u: side(&mean.u, &shrinkage[0], 1.0, 1.0),
+        v: side(&mean.v, &shrinkage[1], correction.slope, correction.shift),
+    }
+}
+
+/// The model of scores whose last row and column stand for unknown ones.
+fn estimate(extended: &Factored, link: BinaryLink) -> Result<Estimate, Error> {
+    let factors = known_part(extended);
+    let ((rows, cols), at) = (factors.shape(), |i, j| link.probability(extended.at(i, j)));
+    let fallback = Fallback {
+        by_row: (0..rows).map(|i| at(i, cols)).collect(),
+        by_column: (0..cols).map(|j| at(rows, j)).collect(),
+        overall: at(rows, cols),
+    };
+    let scales = vec![1.0; cols];
+    let (offsets, design) = row_law(&factors, &scales)?;
+    let row_model = RowModel { offsets, design, scales, ridge: 1.0, center_rows: false };
+    let links = vec![Link::Binary(link); cols];
+    Ok(Estimate { factors, fallback, links, uncertainty: None, row_model })
+}
