@@ -3,6 +3,7 @@
 mod automatic;
 mod convex;
 mod invariance;
+mod labels;
 mod preparation;
 mod rpca;
 mod sensing;
