@@ -7,7 +7,7 @@ use crate::prepare::mean;
 
 /// The prior standard deviations of the correction's stretch, and of its shift in units of the
 /// noise. The sampler is about right, so a few held-out cells must not move it far.
-const LEEWAY: [f64; 2] = [0.2, 0.05];
+const LEEWAY: [f64; 2] = [0.2, 0.2];
 /// Held-out cells that show no signal flatten the scores, but never turn them over.
 const LEAST_SLOPE: f64 = 0.05;
 /// Newton's method needs about five steps from so near a start.

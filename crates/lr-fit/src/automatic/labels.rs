@@ -11,7 +11,7 @@ use super::probe::probe;
 use super::trial::{few_cells_warning, folds, without_jitter};
 use super::units::without_offsets;
 use super::{sample_count, width};
-use crate::binary::as_bit;
+use crate::binary::{as_bit, tune_ridge};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
@@ -24,6 +24,8 @@ const SLOWNESS: usize = 2;
 /// The fewest samples in a fold. Their mean must be steady, or calibration mistakes its jitter
 /// for overconfidence.
 const FOLD_SAMPLES: usize = 40;
+/// In a line's fallback, the model counts as much as this many of the line's own labels.
+const FALLBACK_CELLS: f64 = 8.0;
 
 /// Known cells, and what chains that did not see them made of them.
 #[derive(Default)]
@@ -45,7 +47,8 @@ pub(crate) fn fit(
 ) -> Result<Fit, Error> {
     let mut budget = Budget::new(control);
     let supported = probe(labels, pattern, settings, &mut budget)?.x.width();
-    let rank = width(labels, supported, settings.rank);
+    // Least squares spends further components on the bend of the link.
+    let rank = width(labels, supported / 2, settings.rank);
     let samples = SLOWNESS * sample_count(labels, rank);
     let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
     let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, &mut budget)?;
@@ -71,7 +74,7 @@ pub(crate) fn fit(
     summary.lambda = Some(sampler.equivalent_lambda() / link.noise().powi(2));
     held.report(&mut summary, |score| link.probability(correction.apply(score)));
 
-    let estimate = estimate(&extended, link)?;
+    let estimate = estimate(&extended, labels, link)?;
     let bits = labels.map(|_, _, label| as_bit(label));
     summary.train_rmse = Some(misfit(&bits, &estimate.factors, &estimate.links));
     Ok(Fit { model: Model::new(table, pattern, estimate), summary })
@@ -138,17 +141,24 @@ fn calibrated(mean: &Factored, shrinkage: &[Vec<f64>; 2], correction: &Correctio
 }
 
 /// The model of scores whose last row and column stand for unknown ones.
-fn estimate(extended: &Factored, link: BinaryLink) -> Result<Estimate, Error> {
+fn estimate(extended: &Factored, labels: &Entries, link: BinaryLink) -> Result<Estimate, Error> {
     let factors = known_part(extended);
     let ((rows, cols), at) = (factors.shape(), |i, j| link.probability(extended.at(i, j)));
+    // Scores spread so widely about an unknown line's that their mean says less than the labels do.
+    let share = |axis: Axis, line: usize, modelled: f64| {
+        let own = &labels.values_along(axis)[labels.mask().lines(axis).cells(line)];
+        let ones: f64 = own.iter().copied().map(as_bit).sum();
+        (ones + FALLBACK_CELLS * modelled) / (own.len() as f64 + FALLBACK_CELLS)
+    };
     let fallback = Fallback {
-        by_row: (0..rows).map(|i| at(i, cols)).collect(),
-        by_column: (0..cols).map(|j| at(rows, j)).collect(),
+        by_row: (0..rows).map(|i| share(Axis::Rows, i, at(i, cols))).collect(),
+        by_column: (0..cols).map(|j| share(Axis::Columns, j, at(rows, j))).collect(),
         overall: at(rows, cols),
     };
     let scales = vec![1.0; cols];
     let (offsets, design) = row_law(&factors, &scales)?;
-    let row_model = RowModel { offsets, design, scales, ridge: 1.0, center_rows: false };
+    let mut row_model = RowModel { offsets, design, scales, ridge: 1.0, center_rows: false };
+    tune_ridge(&mut row_model, labels, &factors, link)?;
     let links = vec![Link::Binary(link); cols];
     Ok(Estimate { factors, fallback, links, uncertainty: None, row_model })
 }

@@ -6,7 +6,7 @@ mod stated;
 use lr_core::{Control, Entries};
 use lr_nonconvex::BinaryLink;
 
-pub(crate) use self::new_rows::solve_rows;
+pub(crate) use self::new_rows::{solve_rows, tune_ridge};
 use crate::link::Link;
 use crate::pattern::Pattern;
 use crate::{Center, Error, Fit, Loss, Model, Settings, Table, automatic};

@@ -1,10 +1,12 @@
 //! The scores of new rows of labels.
 
-use lr_core::{Axis, Entries, Loss};
+use lr_core::{Axis, Duplicates, Entries, Factored, Loss, Triplets};
 use lr_linalg::{Panel, Regression, vector};
-use rayon::prelude::*;
+use lr_nonconvex::BinaryLink;
 
+use crate::Error;
 use crate::row_model::RowModel;
+use crate::transform::solve_lines;
 
 /// Newton's method takes about six steps. The rest are for a row with no penalty and no minimum.
 const MOST_STEPS: usize = 40;
@@ -12,6 +14,48 @@ const MOST_STEPS: usize = 40;
 const SETTLED: f64 = 1e-13;
 /// Keeps the working target of a badly wrong score finite.
 const LEAST_CURVATURE: f64 = 1e-10;
+/// The ridge is tuned on about this many cells, in whole rows.
+const TUNING_CELLS: usize = 20_000;
+/// Fitted rows that are shrunk more than this have too little signal to tune on.
+const LEAST_RIDGE: f64 = 1.0 / 64.0;
+
+/// Halves the ridge while that brings the rule nearer to the `fitted` scores of the rows of
+/// `labels`. Those are shrunk already, so their covariance as a prior would shrink a new row twice.
+pub(crate) fn tune_ridge(
+    rule: &mut RowModel,
+    labels: &Entries,
+    fitted: &Factored,
+    link: BinaryLink,
+) -> Result<(), Error> {
+    let ((rows, cols), stride) = (labels.shape(), labels.len().div_ceil(TUNING_CELLS));
+    let mut cells = Triplets::default();
+    for (i, j, label) in labels.iter().filter(|(i, ..)| i % stride == 0) {
+        cells.push((i / stride) as u32, j as u32, label);
+    }
+    let sample = Entries::from_triplets(rows.div_ceil(stride), cols, cells, Duplicates::Refuse)?;
+    let distance = |rule: &RowModel| -> f64 {
+        let x = solve_rows(rule, &sample, link.loss());
+        // Each row is judged in the columns of the one before, as a sample of those that it will fill.
+        let miss = |(before, j, _): (usize, usize, f64)| {
+            let i = (before + 1) % x.nrows();
+            let score = rule.offsets[j] + vector::dot(x.row(i), rule.design.row(j));
+            (link.probability(score) - link.probability(fitted.at(i * stride, j))).powi(2)
+        };
+        sample.iter().map(miss).sum()
+    };
+    let mut least = distance(rule);
+    while rule.ridge > LEAST_RIDGE {
+        rule.ridge /= 2.0;
+        match distance(rule) {
+            nearer if nearer < least => least = nearer,
+            _ => {
+                rule.ridge *= 2.0;
+                break;
+            }
+        }
+    }
+    Ok(())
+}
 
 /// For each row, the `x` that minimises `Σⱼ loss(offsets[j] + design[j]·x, labelⱼ) + ridge/2·‖x‖²`,
 /// by Newton's method. A step that does not gain is halved.

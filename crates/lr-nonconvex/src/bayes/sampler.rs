@@ -16,6 +16,9 @@ const SWEEPS_PER_SPREAD: usize = 8;
 const FIRST_SIZE: f64 = 0.15;
 /// The priors behave as if this many more lines had factors the size of the noise's square root.
 const SCATTER_FLOOR: f64 = 5.0;
+/// The same for labels, whose noise is never small beside the signal. A higher floor would keep
+/// spare components as large as true ones.
+const LABEL_SCATTER_FLOOR: f64 = 0.2;
 
 /// A Gibbs sampler for `M[i, j] = uᵢ·vⱼ + aᵢ + bⱼ + noise`, on data of about unit spread.
 ///
@@ -107,7 +110,8 @@ impl<'a> Sampler<'a> {
 
     fn sweep(&mut self) -> Result<(), Error> {
         // The floor under the priors' scatter lets spare components shrink along with the noise.
-        let floor = SCATTER_FLOOR * self.noise;
+        let floor =
+            self.noise * if self.latent.is_some() { LABEL_SCATTER_FLOOR } else { SCATTER_FLOOR };
         let Self { sides: [rows, columns], entries, weights, latent, rng, .. } = self;
         rows.draw(entries, columns, floor, weights, latent.as_mut(), rng.random())?;
         columns.draw(entries, rows, floor, weights, latent.as_mut(), rng.random())?;
