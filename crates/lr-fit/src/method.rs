@@ -115,6 +115,10 @@ impl Settings {
 
     /// Refuses a method that does not suit the problem, and names those that do.
     pub(crate) fn check_method(&self, task: Task) -> Result<(), Error> {
+        if self.is_binary() && task != Task::Complete {
+            let loss = self.loss.unwrap_or_default().name();
+            return Err(Error::Settings(format!("--loss {loss} is only for completion")));
+        }
         let Some(objection) = self.method.objection(task, self) else { return Ok(()) };
         let others = Method::ALL.iter().filter(|other| other.objection(task, self).is_none());
         let others = others.map(|other| other.name()).collect::<Vec<_>>().join(", ");
