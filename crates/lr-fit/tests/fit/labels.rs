@@ -8,7 +8,8 @@ use lr_sim::Completion;
 
 use crate::estimate;
 
-const LOSSES: [(Loss, fn(f64) -> f64); 2] =
+type Link = fn(f64) -> f64;
+const LOSSES: [(Loss, Link); 2] =
     [(Loss::Logistic, Logistic::probability), (Loss::Probit, Probit::probability)];
 
 fn with(loss: Loss) -> Settings {
