@@ -2,6 +2,7 @@
 
 use lr_core::{Factored, Loss};
 use lr_linalg::{Panel, vector};
+use lr_nonconvex::BinaryLink;
 
 use crate::prepare::mean;
 
@@ -36,8 +37,18 @@ pub(super) struct Correction {
 }
 
 impl Correction {
-    /// The likeliest one, given held-out `scores` and their `labels` of ±1.
-    pub fn fit(scores: &[f64], labels: &[f64], loss: &dyn Loss, noise: f64) -> Self {
+    /// The one for scores with no sampling error, from held-out `scores` that have errors the size
+    /// of `jitters`. It extrapolates from what twice that variance does (Cook and Stefanski 1994).
+    pub fn fit(scores: &[f64], jitters: &[f64], labels: &[f64], link: BinaryLink) -> Self {
+        let shaken: Vec<f64> = scores.iter().zip(jitters).map(|(a, b)| a + b).collect();
+        let [once, twice] = [scores, &shaken]
+            .map(|scores| Self::likeliest(scores, labels, link.loss(), link.noise()));
+        let slope = (2.0 * once.slope - twice.slope).max(LEAST_SLOPE);
+        Self { slope, shift: 2.0 * once.shift - twice.shift }
+    }
+
+    /// The likeliest one, given `scores` and their `labels` of ±1.
+    fn likeliest(scores: &[f64], labels: &[f64], loss: &dyn Loss, noise: f64) -> Self {
         let pivot = mean(scores);
         let priors = [LEEWAY[0], LEEWAY[1] * noise].map(|leeway| leeway.powi(-2));
         let (mut stretch, mut lift) = (0.0, 0.0);

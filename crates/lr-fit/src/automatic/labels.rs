@@ -21,7 +21,7 @@ use crate::{Error, Fit, Model, Settings, Summary, Table};
 /// A label says less than a measured score, so the chain moves more slowly, and takes this many
 /// times the samples.
 const SLOWNESS: usize = 2;
-/// The fewest samples in a fold. Their mean must be steady, or calibration mistakes its jitter
+/// The fewest samples for each fold. Their mean must be steady, or calibration mistakes its jitter
 /// for overconfidence.
 const FOLD_SAMPLES: usize = 40;
 /// In a line's fallback, the model counts as much as this many of the line's own labels.
@@ -56,7 +56,7 @@ pub(crate) fn fit(
     budget.run_to_tolerance(&mut sampling)?;
     let posterior = sampling.posterior();
 
-    let correction = Correction::fit(&held.scores, &held.labels, link.loss(), link.noise());
+    let correction = Correction::fit(&held.scores, &held.jitters, &held.labels, link);
     let mean = stored(&posterior.mean.expect("no cell was held out"), rank)?;
     let spectrum = without_offsets(&known_part(&mean)).svd()?.s;
     let extended = calibrated(&mean, &shrinkage(&posterior.variance, link.noise()), &correction);
@@ -91,7 +91,10 @@ impl HeldOut {
         budget: &mut Budget,
     ) -> Result<Self, Error> {
         let (rows, folds) = (labels.mask().lines(Axis::Rows), folds(labels, seed));
-        let length = (samples / 2 / folds.len()).max(FOLD_SAMPLES).next_multiple_of(2);
+        // Folds are joined in pairs: half as many runs of twice the length have less jitter.
+        let length = FOLD_SAMPLES * folds.len().min(2);
+        let folds: Vec<Vec<usize>> = folds.chunks(2).map(<[_]>::concat).collect();
+        let length = (samples / 2 / folds.len()).max(length).next_multiple_of(2);
         let mut held = Self::default();
         for (fold, places) in folds.iter().enumerate() {
             let cells: Vec<_> = places.iter().map(|&place| rows.locate(place)).collect();
