@@ -92,7 +92,7 @@ impl Method {
             Self::Auto => return None,
             _ if !self.serves(task) => "does not solve this kind of problem",
             _ if other_loss => "minimises another loss than --loss names",
-            Self::Svt | Self::Altmin if settings.is_binary() => "is only for the squared loss",
+            Self::Svt if settings.is_binary() => "is only for the squared loss",
             _ if is_convex && settings.rank.is_some() => {
                 "finds the rank itself, and takes no --rank"
             }

@@ -48,7 +48,7 @@ pub(crate) fn solve(
             let solver = proximal(problem, settings, lambda)?;
             solve_and_polish(solver, |s| (s.estimate(), None), &problem, lambda, seed, control)?
         }
-        Method::Altmin => {
+        Method::Altmin if !settings.is_binary() => {
             let start = smooth::start(&problem, settings)?;
             solved!(AlternatingMinimization::new(entries, lambda, start)?, control)
         }

@@ -92,7 +92,7 @@ fn a_stated_penalty_is_solved_and_none_has_no_minimum() {
     // All four scores are x, where the slope 4/(1 + exp(x)) meets the penalty's 2λ.
     let folder = Folder::with("1,1\n1,1\n");
     folder.write("pairs.csv", "1,1\n");
-    for options in ["", "--rank 1", "--method plain-mm"] {
+    for options in ["", "--rank 1", "--method plain-mm", "--rank 1 --method altmin"] {
         folder.run(
             &format!("complete in.csv --loss logistic --lambda 0.5 --model m.npz {options}"),
             0,
@@ -102,10 +102,7 @@ fn a_stated_penalty_is_solved_and_none_has_no_minimum() {
     let report = folder.json("complete in.csv --loss logistic --lambda 0 --rank 1", 3);
     assert_eq!(report["status"], "ran away");
     folder.refuses("complete in.csv --loss probit --lambda 0", &["no minimum"]);
-    folder.refuses(
-        "complete in.csv --loss probit --lambda 1 --rank 1 --method altmin",
-        &["altmin", "gd"],
-    );
+    folder.refuses("complete in.csv --loss probit --method svt", &["svt", "squared loss"]);
     folder.refuses("complete in.csv --loss probit --center mean", &["--center"]);
 }
 

@@ -12,7 +12,7 @@ use crate::pattern::Pattern;
 use crate::penalized::{GAP_ACCURACY, ZERO_FIT, fallback};
 use crate::prepare::Preparation;
 use crate::row_model::RowModel;
-use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
+use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table, smooth};
 
 /// A margin whose loss is lost in rounding under either link, so that nothing holds it back.
 const SATURATED: f64 = 36.0;
@@ -34,12 +34,13 @@ pub(super) fn fit(
     }
     let method = match (settings.method, settings.rank) {
         (Method::Auto, None) => Method::Mm,
-        (Method::Auto, Some(_)) => Method::Gd,
+        (Method::Auto, Some(_)) => Method::TrustRegion,
         (given, _) => given,
     };
-    let Solved { x, mut report, certificate } =
-        solve(labels, &Settings { method, ..settings.clone() }, lambda, control)?;
+    let chosen = Settings { method, ..settings.clone() };
+    let Solved { x, mut report, certificate } = solve(labels, &chosen, lambda, control)?;
     let problem = Problem { loss: link.loss(), ..labels.problem() };
+    let verdict = smooth::verdict(problem, &chosen, lambda, &x)?;
     let svd = x.svd()?;
     let x = Factored::from_svd(&svd);
     if lambda == 0.0 && is_separated(labels, &problem.measure(&x)) {
@@ -63,6 +64,8 @@ pub(super) fn fit(
     summary.train_rmse = Some(misfit(&bits, &x, &links));
     summary.warnings.extend((x.width() == 0 && lambda > 0.0).then(|| ZERO_FIT.into()));
     summary.spectrum = svd.s;
+    // A point that ran away is no minimum, however flat the loss is there.
+    summary.add_verdict(verdict.filter(|_| summary.status != Status::Diverged));
 
     let plain = Preparation::new(&bits, Center::None, false);
     let estimate = Estimate {
