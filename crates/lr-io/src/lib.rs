@@ -1,9 +1,10 @@
-//! Files in and out for low-rank recovery: text tables, Matrix Market and NumPy.
+//! Files in and out for low-rank recovery: text tables, Matrix Market, NumPy and images.
 //!
 //! [`read`] turns a file into a [`Dataset`]: the cells, the [`Labels`] of rows and columns, and a
 //! sentence that says how the file was understood. A file that can be read in two ways is refused,
 //! and [`ReadOptions`] settles it. Everything is written through an [`Output`], which replaces its
 //! path in one step or not at all. Fitted models travel in [`ArchiveWriter`] and [`ArchiveReader`].
+//! Images come from [`read_image`] and leave through an [`ImageOutput`].
 //!
 //! ```
 //! use lr_io::{Output, ReadOptions};
@@ -35,6 +36,7 @@ mod listed;
 mod matrix_market;
 mod numpy;
 mod options;
+mod picture;
 mod source;
 mod text;
 mod write;
@@ -46,6 +48,7 @@ pub use labels::Labels;
 pub use numpy::archive::{ArchiveReader, ArchiveWriter};
 pub use numpy::sensing::read_sensing;
 pub use options::{DecimalMark, ReadOptions, Separator};
+pub use picture::{Image, ImageOutput, Samples, read_image};
 pub use text::layout::listing;
 pub use text::pairs::{Pairs, read_pairs};
 pub use write::output::Output;

@@ -14,6 +14,8 @@ pub const MAX_FIELDS: usize = 1 << 20;
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 /// The largest file, once decompressed, of the kinds that are held in memory.
 pub const MAX_HELD_BYTES: u64 = 32 << 30;
+/// The most pixels in an image.
+pub const MAX_PIXELS: u64 = 250_000_000;
 
 pub(crate) fn check_cells(cells: u64) -> Result<(), Problem> {
     if cells <= MAX_CELLS {

@@ -2,6 +2,7 @@
 
 mod binary;
 mod grids;
+mod images;
 mod lists;
 mod properties;
 mod reference_files;
