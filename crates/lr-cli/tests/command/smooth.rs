@@ -30,6 +30,15 @@ fn a_psd_matrix_is_filled_from_part_of_one_triangle() {
     }
 }
 
+#[test]
+fn a_kernel_matrix_of_no_exact_rank_is_filled_closely() {
+    let kernel = |i: usize, j: usize| (-(i.abs_diff(j) as f64 / 12.0).powf(1.7)).exp();
+    let table = grid(40, |i, j| (!(i * j + 3 * (i + j)).is_multiple_of(5)).then(|| kernel(i, j)));
+    let (filled, _) = fill(&table, "--psd");
+    let errors = (0..1600).map(|at| (filled[at / 40][at % 40] - kernel(at / 40, at % 40)).abs());
+    assert!(errors.sum::<f64>() / 1600.0 < 0.01);
+}
+
 /// The nearest PSD matrix drops the negative eigenvalue, and the penalty shrinks the other.
 #[test]
 fn a_penalised_psd_fit_thresholds_the_eigenvalues() {
@@ -44,6 +53,7 @@ fn psd_is_refused_where_it_cannot_hold() {
     Folder::with("1,2,3\n2,4,\n").refuses("complete in.csv --psd", &["square", "2 x 3"]);
     Folder::with(A).refuses("complete in.csv --psd --center mean", &["--psd", "--center"]);
     Folder::with(A).refuses("complete in.csv --psd --method mm", &["takes no --psd"]);
+    Folder::with(A).refuses("complete in.csv --psd --loss robust", &["squared loss"]);
     let pairs = Folder::with("a,b,1\nb,a,1\na,a,2\n");
     pairs.refuses("complete in.csv --triplets --psd", &["a is row 1 and column 2"]);
 }

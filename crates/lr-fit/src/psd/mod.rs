@@ -1,5 +1,7 @@
 //! Completion of a symmetric positive semidefinite matrix.
 
+mod automatic;
+
 use std::collections::BTreeMap;
 
 use lr_core::{Control, Duplicates, Entries, Problem, Triplets};
@@ -18,9 +20,14 @@ pub(crate) fn fit(table: &Table, settings: &Settings, control: &Control) -> Resu
     let prepared = Prepared::new(table, &pattern, settings);
     // Counted twice, a pair of mirror images would seem to confirm a fit with too many components.
     let triangle = merged(&prepared.entries, |i, j| [(i.min(j), i.max(j))])?;
-    let lambda = prepared.penalty(settings.lambda.unwrap_or(0.0));
-    let solved = solve(triangle.problem(), settings, lambda, control)?;
-    let mut fit = prepared.assess(solved, settings, control)?;
+    let (solved, lambda) = if settings.method == Method::Auto && settings.lambda.is_none() {
+        let (solved, lambda) = automatic::fit(&triangle, settings, control)?;
+        (solved, lambda.map(|lambda| lambda * prepared.unit()))
+    } else {
+        let lambda = prepared.penalty(settings.lambda.unwrap_or(0.0));
+        (solve(triangle.problem(), settings, lambda, control)?, settings.lambda)
+    };
+    let mut fit = prepared.assess(solved, &Settings { lambda, ..settings.clone() }, control)?;
     fit.summary.problem += ", among positive semidefinite matrices";
     fit.summary.warnings.extend(pattern.warnings(&Table { entries: &mirrored, ..table.clone() }));
     fit.summary.warnings.extend(settings.bounds.warning(table.entries));
