@@ -14,8 +14,8 @@ use crate::{Error, Settings};
 const HELD_OUT: usize = 10;
 /// A misfit below this share of the data is an exact fit, which no penalty can improve.
 const EXACT: f64 = 1e-6;
-/// Trial fits need only be good enough to compare.
-const TRIAL_TOLERANCE: f64 = 1e-4;
+/// The tolerance of inexact fits, far below their error on new cells.
+const ROUGH: f64 = 1e-4;
 /// The penalty is halved while that lowers the held-out squared error by this share.
 const GAIN: f64 = 0.02;
 /// The most halvings, which leave a millionth of `λ_max`.
@@ -52,11 +52,11 @@ pub(super) fn fit(
     let error = |x: &Factored| held.problem().value(x);
     let (mut best, mut chosen) = (f64::INFINITY, None);
     if has_converged {
-        best = error(&run(&kept, 0.0, Some(TRIAL_TOLERANCE))?.x);
+        best = error(&run(&kept, 0.0, Some(ROUGH))?.x);
     }
     let (lambda_max, mut last) = (kept.problem().lambda_max(settings.seed)?, f64::INFINITY);
     for lambda in (1..=HALVINGS).map(|halvings| lambda_max / 2f64.powi(halvings)) {
-        let trial = run(&kept, lambda, Some(TRIAL_TOLERANCE))?;
+        let trial = run(&kept, lambda, Some(ROUGH))?;
         if is_interrupted(&trial) {
             plain.report.status = trial.report.status;
             return Ok((plain, None));
@@ -71,7 +71,7 @@ pub(super) fn fit(
         }
     }
     Ok(match chosen {
-        Some(lambda) => (run(triangle, lambda, control.tolerance)?, chosen),
+        Some(lambda) => (run(triangle, lambda, control.tolerance.or(Some(ROUGH)))?, chosen),
         None => (plain, None),
     })
 }
