@@ -10,7 +10,7 @@ use super::posterior::{SHOWN, clear_rank, known_part, misfit, row_law, stored};
 use super::probe::probe;
 use super::trial::{few_cells_warning, folds, without_jitter};
 use super::units::without_offsets;
-use super::{sample_count, width};
+use super::{affordable_samples, width};
 use crate::binary::{as_bit, tune_ridge};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
@@ -21,7 +21,8 @@ use crate::{Error, Fit, Model, Settings, Summary, Table};
 /// A label says less than a measured score, so the chain moves more slowly, and takes this many
 /// times the samples.
 const SLOWNESS: usize = 2;
-/// The fewest samples for each fold. Their mean must be steady, or calibration mistakes its jitter
+const SAMPLES: std::ops::RangeInclusive<usize> = 60..=800;
+/// The samples for each fold. Their mean must be steady, or calibration mistakes its jitter
 /// for overconfidence.
 const FOLD_SAMPLES: usize = 40;
 /// In a line's fallback, the model counts as much as this many of the line's own labels.
@@ -49,7 +50,8 @@ pub(crate) fn fit(
     let supported = probe(labels, pattern, settings, &mut budget)?.x.width();
     // Least squares spends further components on the bend of the link.
     let rank = width(labels, supported / 2, settings.rank);
-    let samples = SLOWNESS * sample_count(labels, rank);
+    let samples =
+        (SLOWNESS * affordable_samples(labels, rank)).clamp(*SAMPLES.start(), *SAMPLES.end());
     let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
     let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, &mut budget)?;
     let mut sampling = sampler.sampling(samples / 16, samples, &[]);
@@ -94,7 +96,8 @@ impl HeldOut {
         // Folds are joined in pairs: half as many runs of twice the length have less jitter.
         let length = FOLD_SAMPLES * folds.len().min(2);
         let folds: Vec<Vec<usize>> = folds.chunks(2).map(<[_]>::concat).collect();
-        let length = (samples / 2 / folds.len()).max(length).next_multiple_of(2);
+        // The tables that afford few samples have many held-out cells, which show the jitter well.
+        let length = length.min(2 * samples / 5).next_multiple_of(2);
         let mut held = Self::default();
         for (fold, places) in folds.iter().enumerate() {
             let cells: Vec<_> = places.iter().map(|&place| rows.locate(place)).collect();

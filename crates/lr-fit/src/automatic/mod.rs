@@ -51,7 +51,7 @@ pub(crate) fn fit(
         return exact::fit(table, pattern, &probe, budget);
     }
     let rank = width(table.entries, probe.x.width(), settings.rank);
-    let samples = sample_count(table.entries, rank);
+    let samples = affordable_samples(table.entries, rank).clamp(*SAMPLES.start(), *SAMPLES.end());
 
     let per_column = settings.scale || settings.center == Center::Columns;
     let choices: Vec<(Units, Entries)> = Units::candidates(table.entries, pattern, per_column);
@@ -99,9 +99,8 @@ fn width(entries: &Entries, supported: usize, most: Option<usize>) -> usize {
     (lanes - 2).min(rows.min(cols)).min(most.unwrap_or(usize::MAX))
 }
 
-fn sample_count(entries: &Entries, rank: usize) -> usize {
-    let samples = (SAMPLING_EFFORT / sweep_work(entries, rank).sqrt()) as usize;
-    samples.clamp(*SAMPLES.start(), *SAMPLES.end())
+fn affordable_samples(entries: &Entries, rank: usize) -> usize {
+    (SAMPLING_EFFORT / sweep_work(entries, rank).sqrt()) as usize
 }
 
 /// Multiply-adds in one sweep: two Gram matrices per cell, and a Cholesky factor per line.
