@@ -12,6 +12,7 @@
 
 mod complete;
 mod data;
+mod inpaint;
 mod input;
 mod parts;
 mod path;
@@ -63,6 +64,7 @@ enum Command {
     Transform(transform::Arguments),
     Recommend(recommend::Arguments),
     Rpca(rpca::Arguments),
+    Inpaint(inpaint::Arguments),
     Path(path::Arguments),
     Sense(sense::Arguments),
     Svd(svd::Arguments),
@@ -84,6 +86,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             Command::Transform(arguments) => arguments.run(&mut session),
             Command::Recommend(arguments) => arguments.run(&mut session),
             Command::Rpca(arguments) => arguments.run(&mut session),
+            Command::Inpaint(arguments) => arguments.run(&mut session),
             Command::Path(arguments) => arguments.run(&mut session),
             Command::Sense(arguments) => arguments.run(&mut session),
             Command::Svd(arguments) => arguments.run(&mut session),

@@ -86,6 +86,12 @@ impl Session {
     /// Opens an output before the fit, so that a bad path costs no time. It must not be one of
     /// `inputs`, nor another output.
     pub fn create(&mut self, path: &Path, inputs: &[&Path]) -> Result<Output> {
+        self.claim(path, inputs)?;
+        Ok(Output::create(path)?)
+    }
+
+    /// The checks of [`create`](Self::create), for an output that is opened another way.
+    pub fn claim(&mut self, path: &Path, inputs: &[&Path]) -> Result<()> {
         let (shown, stream) = (path.display(), path == Path::new("-"));
         ensure!(
             !(stream && self.common.json),
@@ -98,7 +104,7 @@ impl Session {
         );
         ensure!(!self.outputs.contains(&resolved), "{shown}: this is named for two outputs");
         self.outputs.push(resolved);
-        Ok(Output::create(path)?)
+        Ok(())
     }
 
     /// Like [`create`](Self::create), for an output that may not be wanted.

@@ -4,6 +4,7 @@
 //! [`Summary`]. [`svd`] does the same for the leading singular triplets. Data of any scale is fine.
 //!
 //! [`rpca`] splits a matrix into a low-rank part and outliers.
+//! [`inpaint`] fills the holes in an image.
 //!
 //! ```
 //! use lr_fit::{Control, Entries, Settings, Status, complete, faer::mat};
@@ -24,6 +25,7 @@ mod complete;
 mod error;
 mod groups;
 mod holes;
+mod inpaint;
 mod interval;
 mod link;
 mod matching;
@@ -57,6 +59,7 @@ mod weights;
 pub use bounds::Bounds;
 pub use complete::{Fit, complete};
 pub use error::Error;
+pub use inpaint::{Pixels, Sample, inpaint, inpaint_image, masked_pixels, transparent_pixels};
 pub use interval::{End, Intervals};
 pub use lr_core::{
     Control, Duplicates, Entries, Factored, Record, Sensing, Status, Triplets, faer,

@@ -1,6 +1,7 @@
 //! The `lr` program, run as a user runs it.
 
 mod fills;
+mod inpaint;
 mod labels;
 mod limits;
 mod models;

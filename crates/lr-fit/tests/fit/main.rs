@@ -2,6 +2,7 @@
 
 mod automatic;
 mod convex;
+mod inpaint;
 mod invariance;
 mod labels;
 mod preparation;
