@@ -32,14 +32,14 @@ def scratches(height: int, width: int) -> Mask:
     for line in range(20):
         ends = rng.integers(0, [width, height, width, height]).tolist()
         ImageDraw.Draw(layer).line(ends, fill=1, width=1 + line % 4)
-    return np.array(layer)
+    return np.array(layer.convert("L")) > 0
 
 
 def text(height: int, width: int) -> Mask:
     layer, words = Image.new("1", (width, height)), "Stacks of similar patches have low rank. "
     for y in range(4, height, 40):
         ImageDraw.Draw(layer).text((-y, y), words * 5, fill=1, font_size=26)
-    return np.array(layer)
+    return np.array(layer.convert("L")) > 0
 
 
 def rows(height: int, width: int) -> Mask:

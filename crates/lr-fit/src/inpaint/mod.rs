@@ -1,5 +1,6 @@
 //! Filling the holes in an image.
 
+mod borrow;
 mod canvas;
 mod file;
 mod pixels;
@@ -8,10 +9,12 @@ mod search;
 mod smooth;
 mod stack;
 
+use std::time::Instant;
+
 use lr_core::{Report, run};
 use lr_linalg::faer::Mat;
 
-use self::canvas::{AREA, SIDE};
+use self::canvas::SIDE;
 pub use self::file::{inpaint_image, masked_pixels, transparent_pixels};
 pub use self::pixels::{Pixels, Sample};
 use self::rounds::Rounds;
@@ -59,16 +62,19 @@ fn by_patches<T: Sample>(
     is_small: bool,
     control: &Control,
 ) -> Result<Summary, Error> {
+    let started = Instant::now();
     let (mut canvas, scale) = pixels.to_canvas();
     smooth::fill(&mut canvas);
     let mut summary = if is_small {
         let report = Report { status: Status::Converged, trace: Vec::new() };
         Summary::new("smooth", "the smoothest fill, for want of patches".into(), 0, report)
     } else {
-        let report = run(&mut Rounds::new(&mut canvas, control), control)?;
+        borrow::add_detail(&mut canvas);
+        let report = run(&mut Rounds::new(&mut canvas, control, started), control)?;
+        let rank = report.trace.iter().rev().map(|record| record.step.rank).find(|&rank| rank > 0);
         let problem =
             format!("stacks of {STACK} similar {SIDE} × {SIDE} patches, each nearly low-rank");
-        Summary::new("patches", problem, AREA, report)
+        Summary::new("patches", problem, rank.unwrap_or(0), report)
     };
     pixels.fill(|at, channel| scale.restore(canvas.planes[channel][at], channel));
     let remote = smooth::remote_pixels(&canvas, WINDOW);

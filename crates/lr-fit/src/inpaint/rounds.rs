@@ -41,12 +41,15 @@ struct Proposals {
     columns: Range<usize>,
     depth: usize,
     sums: Vec<f32>,
+    /// The stacks behind them, and the sum of their effective ranks.
+    stacks: usize,
+    ranks: f64,
 }
 
 impl Proposals {
     fn new(rows: Range<usize>, columns: Range<usize>, channels: usize) -> Self {
         let sums = vec![0.0; rows.len() * columns.len() * (channels + 1)];
-        Self { rows, columns, depth: channels + 1, sums }
+        Self { rows, columns, depth: channels + 1, sums, stacks: 0, ranks: 0.0 }
     }
 
     /// The sums from pixel `(y, x)` on.
@@ -56,6 +59,8 @@ impl Proposals {
     }
 
     fn absorb(&mut self, part: &Self) {
+        self.stacks += part.stacks;
+        self.ranks += part.ranks;
         for (y, row) in part.rows.clone().zip(part.sums.chunks(part.columns.len() * part.depth)) {
             let sums = self.starting_at(y, part.columns.start);
             sums.iter_mut().zip(row).for_each(|(sum, add)| *sum += add);
@@ -64,14 +69,15 @@ impl Proposals {
 }
 
 impl<'a> Rounds<'a> {
-    /// Starts from the guesses that `canvas` holds.
-    pub fn new(canvas: &'a mut Canvas, control: &'a Control<'a>) -> Self {
-        Self { canvas, control, started: Instant::now(), done: 0 }
+    /// Starts from the guesses that `canvas` holds. The time limit counts from `started`.
+    pub fn new(canvas: &'a mut Canvas, control: &'a Control<'a>, started: Instant) -> Self {
+        Self { canvas, control, started, done: 0 }
     }
 
-    fn is_interrupted(&self) -> bool {
-        self.control.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
-            || self.control.time_limit.is_some_and(|limit| self.started.elapsed() > limit)
+    fn interruption(&self) -> Option<Status> {
+        let is_cancelled = self.control.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed));
+        let is_late = self.control.time_limit.is_some_and(|limit| self.started.elapsed() > limit);
+        is_cancelled.then_some(Status::Cancelled).or(is_late.then_some(Status::TimeLimit))
     }
 
     /// The proposals of the stacks that start at these rows and columns, if any has a hole.
@@ -95,6 +101,8 @@ impl<'a> Rounds<'a> {
         for (y, x) in starts {
             let matches = similar(canvas, y, x);
             stack.learn(canvas, &matches);
+            proposals.stacks += 1;
+            proposals.ranks += stack.effective_rank();
             let corners = matches.iter().map(|found| found.corner);
             let corners: Vec<_> = corners.filter(|&at| canvas.has_hole(at)).take(LANES).collect();
             // A tight stack is the surer one.
@@ -154,18 +162,21 @@ impl Solver for Rounds<'_> {
         let tiles: Vec<_> =
             ys.chunks(TILE).flat_map(|ys| xs.chunks(TILE).map(move |xs| (ys, xs))).collect();
         let mut proposals = Proposals::new(0..height, 0..width, self.canvas.planes.len());
-        let is_whole = tiles.chunks(BATCH).enumerate().all(|(index, batch)| {
-            let goes_on = index == 0 || !self.is_interrupted();
-            if goes_on {
+        let cut = tiles.chunks(BATCH).find_map(|batch| {
+            self.interruption().or_else(|| {
                 let parts: Vec<_> =
                     batch.par_iter().filter_map(|(ys, xs)| self.tile(ys, xs)).collect();
                 parts.iter().for_each(|part| proposals.absorb(part));
-            }
-            goes_on
+                None
+            })
         });
         let moved = self.apply(&proposals);
         self.done += 1;
-        let end = (is_whole && self.done == ROUNDS).then_some(Status::Converged);
-        Ok(Step { objective: moved, optimality: is_whole.then_some(moved), rank: AREA, end })
+        Ok(Step {
+            objective: moved,
+            optimality: cut.is_none().then_some(moved),
+            rank: (proposals.ranks / proposals.stacks.max(1) as f64).round() as usize,
+            end: cut.or((self.done == ROUNDS).then_some(Status::Converged)),
+        })
     }
 }

@@ -77,6 +77,12 @@ impl Stack {
         self.variance = f64::from(trace) / AREA as f64 + LEAST_VARIANCE;
     }
 
+    /// `(tr C)² / tr C²`, which is `r` when `r` components share the variance evenly.
+    pub fn effective_rank(&self) -> f64 {
+        let squares = f64::from(self.covariance.squared_norm_l2());
+        (AREA as f64 * self.variance).powi(2) / (squares + (AREA as f64 * LEAST_VARIANCE).powi(2))
+    }
+
     /// Solves for up to [`LANES`] patches with `ε = ridge·variance`, and hands `propose` each one's
     /// corner, a channel, and the change to its pixels.
     pub fn fill(

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use lr_fit::{Control, Pixels, Settings, Status, Summary, inpaint};
 
-const SIDE: usize = 64;
+const SIDE: usize = 80;
 
 /// Slanted stripes with hard edges, which a smooth fill blurs.
 fn stripes(y: usize, x: usize, channel: usize) -> f64 {
@@ -41,9 +41,9 @@ fn a_regular_texture_is_restored() {
         scattered,
         |y, _| y == 0 || y == 30 || y == 31,
         |y, x| y.abs_diff(x) < 2,
-        |y, x| (16..48).contains(&y) && (16..48).contains(&x),
+        |y, x| (4..36).contains(&y) && (4..36).contains(&x),
     ];
-    for (index, mask) in masks.into_iter().enumerate().take(3) {
+    for (index, mask) in masks.into_iter().enumerate() {
         let (_, rmse, summary) = mend((SIDE, SIDE, 3), stripes, mask, &Control::default());
         assert!(rmse < 12.0, "mask {index}: RMSE {rmse}");
         assert_eq!((summary.status, summary.warnings.len()), (Status::Converged, 0));
