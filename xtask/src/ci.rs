@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::process::Command;
 
-use crate::workspace::{cargo, command, execute, execute_with};
+use crate::workspace::{cargo, command, execute, execute_with, root};
 use crate::{Result, python};
 
 type Stage = (&'static str, fn() -> Result);
@@ -31,6 +31,10 @@ fn check_python() -> Result {
 
 fn lint() -> Result {
     execute(&mut cargo("fmt --all --check"))?;
+    // A macro declares these modules, so rustfmt does not find them by itself.
+    let experiments = std::fs::read_dir(root().join("xtask/experiments/src/catalogue"))?;
+    let paths = experiments.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    execute(cargo("fmt --package experiments --check --").args(paths))?;
     execute(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     execute(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
 }
