@@ -4,7 +4,7 @@ use lr_core::{Control, check_lambda, check_rank};
 
 use crate::method::Task;
 use crate::pattern::Pattern;
-use crate::rpca::robust_fit;
+use crate::rpca::complete_robustly;
 use crate::{Error, Model, Settings, Summary, Table, automatic, binary, penalized, psd};
 
 /// A model, and how far to trust it.
@@ -27,7 +27,7 @@ pub struct Fit {
 /// | `rank` and `lambda` | the same among matrices of at most that rank; `0` is least squares |
 /// | `psd` | least squares among positive semidefinite matrices, with any `rank` and `lambda` given |
 /// | [`Mm`](crate::Method::Mm) or [`Svt`](crate::Method::Svt) alone | the least nuclear norm that matches the known cells |
-/// | a robust `loss` or method | the low-rank part of [`rpca`](crate::rpca), which outliers do not sway |
+/// | a robust `loss` or method | a fit that outliers do not sway; [`rpca`](crate::rpca) finds them |
 ///
 /// With a logistic or probit [`loss`](Settings::loss), the cells are labels, 1 and 0 or 1 and −1.
 /// That loss replaces the squares, and an estimate is the probability of 1.
@@ -38,7 +38,7 @@ pub fn complete<'a>(
 ) -> Result<Fit, Error> {
     let table = table.into();
     if settings.completes_robustly() && !settings.psd {
-        return robust_fit(&table.into(), settings, control, false);
+        return complete_robustly(&table, settings, control);
     }
     table.entries.problem().check()?;
     settings.rank.map_or(Ok(()), |rank| check_rank(rank, table.entries.shape()))?;

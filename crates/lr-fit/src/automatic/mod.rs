@@ -45,6 +45,26 @@ pub(crate) fn fit(
     settings: &Settings,
     control: &Control,
 ) -> Result<Fit, Error> {
+    fit_in(table, pattern, settings, control, true)
+}
+
+/// The same with no logarithms, so that the factors are in the data's units.
+pub(crate) fn fit_without_links(
+    table: &Table,
+    pattern: &Pattern,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fit, Error> {
+    fit_in(table, pattern, settings, control, false)
+}
+
+fn fit_in(
+    table: &Table,
+    pattern: &Pattern,
+    settings: &Settings,
+    control: &Control,
+    links: bool,
+) -> Result<Fit, Error> {
     let mut budget = Budget::new(control);
     let probe = probe(table.entries, pattern, settings, &mut budget)?;
     if budget.is_spent() || probe.is_answer(pattern, settings.rank)? {
@@ -54,7 +74,8 @@ pub(crate) fn fit(
     let samples = affordable_samples(table.entries, rank).clamp(*SAMPLES.start(), *SAMPLES.end());
 
     let per_column = settings.scale || settings.center == Center::Columns;
-    let choices: Vec<(Units, Entries)> = Units::candidates(table.entries, pattern, per_column);
+    let mut choices = Units::candidates(table.entries, pattern, per_column);
+    choices.retain(|(units, _)| links || !units.has_links());
     let mut best: Option<(&Units, &Entries, Sampler, Trial)> = None;
     for (units, entries) in &choices {
         let (start, noise) =

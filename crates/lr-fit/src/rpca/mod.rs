@@ -4,13 +4,14 @@ mod attempt;
 mod cells;
 mod estimate;
 mod outliers;
+mod refit;
 mod rows;
 mod scaling;
 mod solve;
 
 pub use cells::Observed;
 pub use outliers::Sparse;
-pub(crate) use {outliers::Screen, rows::solve_robustly};
+pub(crate) use {outliers::Screen, refit::complete_robustly, rows::solve_robustly};
 
 use lr_core::{Axis, Control, check_lambda, check_rank};
 use lr_linalg::vector::max_abs;
@@ -51,7 +52,7 @@ pub fn rpca<'a>(
 }
 
 /// The fit behind both [`rpca`], whose model `cleans` new rows, and robust completion.
-pub(crate) fn robust_fit(
+fn robust_fit(
     data: &Observed,
     settings: &Settings,
     control: &Control,

@@ -123,3 +123,21 @@ fn new_rows_are_cleaned_as_well_as_fitted_ones() {
         assert!(new.sparse(&Observed::from(&rows)).unwrap().count().abs_diff(struck) <= 3);
     }
 }
+
+#[test]
+fn robust_completion_of_a_noisy_table_is_nearly_as_good_as_without_the_outliers() {
+    // Offsets and many weak components, which a robust fit alone takes for noise.
+    let recipe = lr_sim::Completion::new(200, 24, 10, 3800).kappa(8.0).noise(0.1);
+    let lr_sim::Instance { entries, truth } = recipe.draw().unwrap();
+    let offset = |j: usize| 5.0 * j as f64;
+    let clean = entries.map(|_, j, value| value + offset(j));
+    let struck =
+        clean.map(|i, j, value| value + if (7 * i + 3 * j) % 41 == 0 { 60.0 } else { 0.0 });
+    let error = |entries, loss| {
+        let settings = Settings { loss, ..Settings::default() };
+        let model = lr_fit::complete(entries, &settings, &Default::default()).unwrap().model;
+        Mat::from_fn(200, 24, |i, j| model.predict(i, j) - offset(j) - truth.at(i, j)).norm_l2()
+    };
+    let (best, robust) = (error(&clean, None), error(&struck, Some(lr_fit::Loss::Robust)));
+    assert!(robust < 1.5 * best, "{robust} against {best}");
+}
