@@ -10,6 +10,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod background;
 mod complete;
 mod data;
 mod inpaint;
@@ -67,6 +68,7 @@ enum Command {
     Inpaint(inpaint::Arguments),
     Path(path::Arguments),
     Sense(sense::Arguments),
+    Background(background::Arguments),
     Svd(svd::Arguments),
 }
 
@@ -89,6 +91,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             Command::Inpaint(arguments) => arguments.run(&mut session),
             Command::Path(arguments) => arguments.run(&mut session),
             Command::Sense(arguments) => arguments.run(&mut session),
+            Command::Background(arguments) => arguments.run(&mut session),
             Command::Svd(arguments) => arguments.run(&mut session),
         }?;
         session.finish(&report)

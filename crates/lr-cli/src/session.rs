@@ -133,6 +133,12 @@ impl Session {
         Ok(result?)
     }
 
+    /// Counts time that [`solve`](Self::solve) spent on files as reading and writing.
+    pub fn set_apart(&mut self, reading: Duration, writing: Duration) {
+        self.read += reading;
+        self.solved -= writing;
+    }
+
     /// Prints the report, and returns the exit status.
     pub fn finish(self, report: &Report) -> Result<u8> {
         let (read, solve, write) =
@@ -153,7 +159,7 @@ impl Session {
 }
 
 /// The file that `path` names, whether or not it exists yet.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
 }
 

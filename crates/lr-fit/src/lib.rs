@@ -3,8 +3,8 @@
 //! [`complete`] prepares the data, picks and runs a solver, and returns a [`Model`] with a
 //! [`Summary`]. [`svd`] does the same for the leading singular triplets. Data of any scale is fine.
 //!
-//! [`rpca`] splits a matrix into a low-rank part and outliers.
 //! [`inpaint`] fills the holes in an image.
+//! [`rpca`] splits a matrix into a low-rank part and outliers, and [`background`] a video.
 //!
 //! ```
 //! use lr_fit::{Control, Entries, Settings, Status, complete, faer::mat};
@@ -19,6 +19,7 @@
 //! ```
 
 mod automatic;
+mod background;
 mod binary;
 mod bounds;
 mod complete;
@@ -56,6 +57,7 @@ mod transform;
 mod uncertainty;
 mod weights;
 
+pub use background::{Layers, Masks, background};
 pub use bounds::Bounds;
 pub use complete::{Fit, complete};
 pub use error::Error;
@@ -64,6 +66,7 @@ pub use interval::{End, Intervals};
 pub use lr_core::{
     Control, Duplicates, Entries, Factored, Record, Sensing, Status, Triplets, faer,
 };
+pub use lr_io::Frame;
 pub use lr_nonconvex::Verdict;
 pub use method::Method;
 pub use model::Model;

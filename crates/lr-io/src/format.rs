@@ -63,6 +63,6 @@ pub(crate) fn is_gzip(path: &Path) -> bool {
     extension(path) == "gz"
 }
 
-fn extension(path: &Path) -> String {
+pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

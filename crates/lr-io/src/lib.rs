@@ -4,7 +4,7 @@
 //! sentence that says how the file was understood. A file that can be read in two ways is refused,
 //! and [`ReadOptions`] settles it. Everything is written through an [`Output`], which replaces its
 //! path in one step or not at all. Fitted models travel in [`ArchiveWriter`] and [`ArchiveReader`].
-//! Images come from [`read_image`] and leave through an [`ImageOutput`].
+//! Images come from [`read_image`] and leave through an [`ImageOutput`]. A [`Video`] yields [`Frame`]s.
 //!
 //! ```
 //! use lr_io::{Output, ReadOptions};
@@ -39,6 +39,7 @@ mod options;
 mod picture;
 mod source;
 mod text;
+mod video;
 mod write;
 
 pub use dataset::{Dataset, Matrix, read};
@@ -51,5 +52,6 @@ pub use options::{DecimalMark, ReadOptions, Separator};
 pub use picture::{Image, ImageOutput, Samples, read_image};
 pub use text::layout::listing;
 pub use text::pairs::{Pairs, read_pairs};
+pub use video::{Frame, LayerFolders, Preview, Video};
 pub use write::output::Output;
 pub use write::table::{TableWriter, Value};

@@ -14,6 +14,8 @@ pub const MAX_FIELDS: usize = 1 << 20;
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 /// The largest file, once decompressed, of the kinds that are held in memory.
 pub const MAX_HELD_BYTES: u64 = 32 << 30;
+/// The most pixels in a frame of video, of which dozens are held at once. 8K has 33 million.
+pub const MAX_FRAME_PIXELS: usize = 40_000_000;
 /// The most pixels in an image.
 pub const MAX_PIXELS: u64 = 250_000_000;
 

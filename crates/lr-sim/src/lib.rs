@@ -5,6 +5,7 @@
 //! Time and memory follow the number of cells and the size of the factors, never `m·n`.
 //!
 //! [`SensingRecipe`] draws dense measurements instead, and a [`Corruption`] adds outliers to any values.
+//! A [`Clip`] is a video with known masks.
 //!
 //! ```
 //! let instance = lr_sim::Completion::new(200, 100, 3, 4000).kappa(10.0).seed(7).draw()?;
@@ -13,6 +14,7 @@
 //! # Ok::<(), lr_core::Error>(())
 //! ```
 
+mod clip;
 mod completion;
 mod corrupted;
 mod corruption;
@@ -22,6 +24,7 @@ mod pattern;
 mod sensing;
 mod truth;
 
+pub use clip::{Clip, Scene, Shot};
 pub use completion::{Completion, Instance, observe};
 pub use corrupted::{Corrupted, RobustPca};
 pub use corruption::{Corruption, Outliers};

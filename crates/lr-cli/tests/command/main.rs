@@ -1,5 +1,7 @@
 //! The `lr` program, run as a user runs it.
 
+mod background;
+mod background_files;
 mod fills;
 mod inpaint;
 mod labels;
