@@ -3,7 +3,7 @@
 use lr_io::Frame;
 
 use super::pack::{Colour, PACK, Pack, ROUND, vectorized};
-use super::planes::{around, quartile};
+use super::planes::{around, median, quartile};
 use super::scenery::Scenery;
 
 /// A shadow leaves at least this share of the light.
@@ -15,8 +15,10 @@ const SHADOW_TINT: f32 = 0.12;
 const HUE_NOISE: f32 = 50.0;
 /// Nine shares of the light add up to less than half of this, so one sum also holds their count.
 const TALLY: f32 = 64.0;
-/// The lower quartile of the scores of Gaussian noise: that of χ² with three degrees of freedom.
-const QUARTILE_SCORE: f32 = 1.21;
+/// The median score of Gaussian noise: that of χ² with three degrees of freedom.
+const MEDIAN_SCORE: f32 = 2.37;
+/// That is twice the lower quartile. A median beyond this many times it belongs to a large object.
+const MOST_SKEW: f32 = 4.0;
 /// A frame's own noise is judged from about this many packs.
 const NOISE_PACKS: usize = 48;
 
@@ -94,5 +96,7 @@ fn noise_level(seen: [&[u8]; 3], behind: [&[u8]; 3], scenery: &Scenery) -> f32 {
         let residual = Colour::load(seen, index).plus(-1.0, Colour::load(behind, index));
         scenery.precision[index].score(residual).0
     });
-    (quartile(scores.collect::<Vec<_>>().as_flattened_mut()) / QUARTILE_SCORE).max(1.0)
+    let mut scores = scores.collect::<Vec<_>>().into_flattened();
+    let bound = MOST_SKEW * quartile(&mut scores);
+    (median(&mut scores).min(bound) / MEDIAN_SCORE).max(1.0)
 }
