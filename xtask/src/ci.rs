@@ -35,6 +35,7 @@ fn lint() -> Result {
     let experiments = std::fs::read_dir(root().join("xtask/experiments/src/catalogue"))?;
     let paths = experiments.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     execute(cargo("fmt --package experiments --check --").args(paths))?;
+    execute(&mut cargo("fmt --check --manifest-path fuzz/Cargo.toml"))?;
     execute(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     execute(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
 }

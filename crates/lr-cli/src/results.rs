@@ -124,10 +124,7 @@ impl Opened {
             output.write_bytes(&fit.plot(known)?)?;
         }
         let ends = ends.into_iter().map(|(_, output)| output);
-        Ok([filled, stored, cells, outliers, plot]
-            .into_iter()
-            .flatten()
-            .chain(ends)
-            .try_for_each(Output::commit)?)
+        let outputs = [filled, stored, cells, outliers, plot].into_iter().flatten().chain(ends);
+        Ok(Output::commit_all(outputs)?)
     }
 }

@@ -58,7 +58,7 @@ impl Arguments {
         parts.write_low_rank(&dataset, |row, out| model.predict_row(row, out))?;
         parts.write_sparse(&dataset, model.sparse(&data)?)?;
         stored.iter_mut().try_for_each(|output| model.write(output))?;
-        parts.into_outputs().chain(stored).try_for_each(Output::commit)?;
+        Output::commit_all(parts.into_outputs().chain(stored))?;
 
         let mut report = Report { summary: Some(fit.summary), ..Report::of_reading(&dataset) };
         if self.parts.is_empty() && self.model.is_none() {

@@ -63,6 +63,9 @@ impl Session {
             rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, usize::from));
         // A program that calls `run` may have a pool already, which then serves.
         pool.use_current_thread().build_global().ok();
+        // Past `ulimit -f` a write then fails with a message, where the signal would kill.
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
         let session = Self {
             common,
             started,
@@ -98,8 +101,12 @@ impl Session {
             "--json and the output `-` both need standard output"
         );
         let resolved = resolve(path);
+        // The shell may have pointed standard input at a file.
+        let source = |input: &Path| {
+            resolve(if input == Path::new("-") { "/dev/stdin".as_ref() } else { input })
+        };
         ensure!(
-            stream || inputs.iter().all(|input| resolve(input) != resolved),
+            stream || !resolved.is_file() || inputs.iter().all(|input| source(input) != resolved),
             "{shown}: this is also an input, which writing would destroy"
         );
         ensure!(!self.outputs.contains(&resolved), "{shown}: this is named for two outputs");

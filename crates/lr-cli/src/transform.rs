@@ -65,7 +65,7 @@ impl Arguments {
             report.after.push(format!("Outliers among the known cells: {count}."));
             report.fields.push(("outliers", count.into()));
         }
-        parts.into_outputs().chain(filled).try_for_each(Output::commit)?;
+        Output::commit_all(parts.into_outputs().chain(filled))?;
         report.warnings.extend(new.warnings);
         Ok(report)
     }

@@ -5,7 +5,7 @@ use lr_core::{Control, check_lambda, check_rank};
 use crate::method::Task;
 use crate::pattern::Pattern;
 use crate::rpca::complete_robustly;
-use crate::{Error, Model, Settings, Summary, Table, automatic, binary, penalized, psd};
+use crate::{Error, Model, Settings, Summary, Table, automatic, binary, footprint, penalized, psd};
 
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
@@ -45,6 +45,7 @@ pub fn complete<'a>(
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.check_method(Task::Complete)?;
     control.check()?;
+    footprint::check_completion(table.entries, settings)?;
     if settings.psd && !settings.is_binary() {
         return rayon::scope(|_| psd::fit(&table, settings, control));
     }

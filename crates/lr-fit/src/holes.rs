@@ -3,11 +3,11 @@
 use lr_core::Entries;
 use lr_io::{Output, TableWriter, Value};
 
-use crate::{Error, Intervals, Model};
+use crate::{End, Error, Intervals, Model};
 
 impl Model {
-    /// Writes a line for each cell that `known` lacks: `row`, `column`, `prediction` and
-    /// `fallback`, then `lower` and `upper` if there are `intervals`.
+    /// Writes a line for each cell that `known` lacks: `row`, `column` and `prediction`, then
+    /// `lower` and `upper` if there are `intervals`, and `fallback`.
     ///
     /// # Panics
     /// If `known` is not of the model's shape.
@@ -18,9 +18,10 @@ impl Model {
         intervals: Option<Intervals<'_>>,
     ) -> Result<(), Error> {
         assert_eq!(known.shape(), self.factors.shape());
-        let header = ["row", "column", "prediction", "fallback", "lower", "upper"];
-        let mut table =
-            TableWriter::new(output, &header[..if intervals.is_some() { 6 } else { 4 }])?;
+        let mut header = vec!["row", "column", "prediction"];
+        header.extend(intervals.iter().flat_map(|_| End::BOTH.map(End::name)));
+        header.push("fallback");
+        let mut table = TableWriter::new(output, &header)?;
         let columns: Vec<_> = self.columns.iter().collect();
         let mut estimates = vec![0.0; columns.len()];
         for (i, row) in self.rows.iter().enumerate() {
@@ -31,8 +32,8 @@ impl Model {
                     continue;
                 }
                 let ends = intervals.map(|intervals| intervals.around(estimate, Some(i), Some(j)));
-                let numbers = [estimate, f64::from(self.is_fallback(i, j))];
-                let numbers = numbers.into_iter().chain(ends.into_iter().flatten());
+                let numbers = [estimate].into_iter().chain(ends.into_iter().flatten());
+                let numbers = numbers.chain([f64::from(self.is_fallback(i, j))]);
                 let ids = [Value::Text(&row), Value::Text(&columns[j])];
                 table.row(ids.into_iter().chain(numbers.map(Value::Number)))?;
             }

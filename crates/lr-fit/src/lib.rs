@@ -24,6 +24,7 @@ mod binary;
 mod bounds;
 mod complete;
 mod error;
+mod footprint;
 mod groups;
 mod holes;
 mod inpaint;

@@ -87,6 +87,7 @@ pub fn lambda_path<'a>(
         return Err(Error::Settings("a path takes neither --lambda nor --method".into()));
     }
     control.check()?;
+    crate::footprint::check_completion(table.entries, settings)?;
     let (training, held_out) = hold_out(table.entries, settings.seed)?;
     let trial = Table { entries: &training, ..table.clone() };
     let steps = rayon::scope(|_| walk(&trial, &held_out, penalties, settings, control))?;

@@ -3,7 +3,7 @@
 use lr_core::{Control, Limits, Solver, Step, run};
 use lr_linalg::{LinearMap, PartialSvd, Svd, SvdOptions};
 
-use crate::{Error, Summary};
+use crate::{Error, Summary, footprint};
 
 const LIMITS: Limits = Limits { tolerance: 1e-8, max_iterations: 2000 };
 
@@ -30,6 +30,8 @@ pub fn svd(
 ) -> Result<(Svd, Summary), Error> {
     let options =
         SvdOptions { tolerance: control.tolerance.unwrap_or(LIMITS.tolerance), start: None, seed };
+    lr_core::check_rank(rank, matrix.shape())?;
+    footprint::check(matrix.shape(), Some(rank), footprint::KRYLOV_LINE, 0.0)?;
     rayon::scope(|_| {
         let mut search = Search(PartialSvd::new(matrix, rank, &options)?, rank);
         let report = run(&mut search, control)?;

@@ -9,7 +9,7 @@ use lr_core::{Duplicates, Entries, Triplets};
 use crate::error::{blame, file_name};
 use crate::text::{self, grid::GridText, layout::listing};
 use crate::{Error, Labels, Problem, ReadOptions};
-use crate::{format::Format, matrix_market, numpy, source::Source};
+use crate::{format::Format, listed, matrix_market, numpy, source::Source};
 
 /// Reads the matrix at `path`, or on standard input if that is `-`.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Error> {
@@ -174,9 +174,12 @@ impl Dataset {
             Cells::Listed(entries, _) => Ok(entries),
             Cells::Dense(dense, cache) => match cache.get() {
                 Some(entries) => Ok(entries),
-                None => Entries::from_dense(dense.view())
-                    .map(|entries| cache.get_or_init(|| entries))
-                    .map_err(|error| Problem::content(error.to_string())),
+                None => {
+                    listed::check_memory(self.known() as u64)?;
+                    Entries::from_dense(dense.view())
+                        .map(|entries| cache.get_or_init(|| entries))
+                        .map_err(|error| Problem::content(error.to_string()))
+                }
             },
         })
     }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::memory::gigabytes;
+
 /// A [`Problem`] and the file that has it.
 #[derive(Debug, thiserror::Error)]
 #[error("{file}: {problem}")]
@@ -69,6 +71,20 @@ pub enum Problem {
         /// The limit, with its unit.
         limit: String,
     },
+    /// The job is too large for the [`memory`](crate::memory) at hand.
+    #[error(
+        "{what} needs at least {} of memory, and this process may use {} in all",
+        gigabytes(*needed),
+        gigabytes(*capacity)
+    )]
+    Memory {
+        /// The job.
+        what: String,
+        /// In bytes.
+        needed: u64,
+        /// In bytes.
+        capacity: u64,
+    },
     /// The file as a whole is damaged, or is not what the job needs.
     #[error("{0}")]
     Content(String),
@@ -108,6 +124,10 @@ impl Problem {
             first: "as a header (--header)".into(),
             second: "as data (--no-header)".into(),
         }
+    }
+
+    pub(crate) fn header_only(line: u64) -> Self {
+        Self::line(line, "there is a header, but no data below it")
     }
 
     pub(crate) fn in_file(self, file: &str) -> Error {

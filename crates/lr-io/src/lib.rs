@@ -30,10 +30,12 @@
 mod dataset;
 mod error;
 mod format;
+mod gunzip;
 mod labels;
 pub mod limits;
 mod listed;
 mod matrix_market;
+pub mod memory;
 mod numpy;
 mod options;
 mod picture;

@@ -2,7 +2,7 @@
 
 use lr_core::{Duplicates, Entries, Triplets};
 
-use crate::{Labels, Problem, dataset::Cells, error::excerpt, limits};
+use crate::{Labels, Problem, dataset::Cells, error::excerpt, limits, memory};
 
 /// The line of each cell, stored as runs of consecutive lines so that it takes next to no memory.
 #[derive(Default)]
@@ -35,6 +35,13 @@ impl LineMap {
     }
 }
 
+/// Refuses a list of `cells` that could not be held while it is sorted.
+pub(crate) fn check_memory(cells: u64) -> Result<(), Problem> {
+    /// Two indices, a value and a sorting key, in lists that have room to grow.
+    const CELL_BYTES: f64 = 32.0;
+    memory::check(cells as f64 * CELL_BYTES, || format!("a list of {cells} cells or more"))
+}
+
 #[derive(Default)]
 pub(crate) struct Listed {
     triplets: Triplets,
@@ -46,7 +53,12 @@ impl Listed {
     /// Adds cells, leaving out those whose value is NaN. `lines` has the lines of the others, or
     /// is empty if the file is not text.
     pub fn extend(&mut self, cells: &Triplets, lines: &LineMap) -> Result<(), Problem> {
-        limits::check_cells((self.triplets.len() + cells.len()) as u64)?;
+        let count = (self.triplets.len() + cells.len()) as u64;
+        limits::check_cells(count)?;
+        check_memory(count)?;
+        memory::reserve(&mut self.triplets.rows, cells.len())?;
+        memory::reserve(&mut self.triplets.cols, cells.len())?;
+        memory::reserve(&mut self.triplets.values, cells.len())?;
         self.lines.append(lines);
         let mut start = 0;
         for known in cells.values.split(|value| value.is_nan()) {

@@ -3,13 +3,17 @@
 use lr_core::Triplets;
 
 use crate::dataset::{Cells, Dense};
-use crate::listed::{LineMap, Listed};
+use crate::listed::{self, LineMap, Listed};
 use crate::text::{pieces::Stream, values::ValueParser};
-use crate::{Dataset, Labels, Problem, ReadOptions, error::excerpt, limits, source::Source};
+use crate::{
+    Dataset, Labels, Problem, ReadOptions, error::excerpt, limits, memory, source::Source,
+};
 
 pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
+    let size = source.size;
     let mut stream = Stream::new(source.decoded().reader);
     let header = Header::read(&mut stream)?;
+    header.check_size(size)?;
     let parser = ValueParser::new(options);
     let labels = [header.nrows, header.ncols].map(|len| Labels::numbered(1, len as usize));
     let (mut listed, mut array, mut found) = (Listed::default(), Vec::new(), 0);
@@ -26,6 +30,7 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
             return Err(miscount("more"));
         }
         if header.is_array {
+            memory::reserve(&mut array, batch.cells.values.len())?;
             array.extend_from_slice(&batch.cells.values);
             return Ok(());
         }
@@ -129,6 +134,22 @@ impl Header {
         }
         let kind = format!("{layout} {field} {symmetry}");
         Ok(Self { kind, is_array, is_pattern, mirror, nrows, ncols, stored, size_line })
+    }
+
+    /// Refuses more entries than a file of `size` bytes, or the memory, can hold.
+    fn check_size(&self, size: Option<u64>) -> Result<(), Problem> {
+        let Self { nrows, ncols, stored, .. } = *self;
+        // An entry is at least a digit and a line end.
+        if let Some(size) = size.filter(|size| size / 2 < stored) {
+            let cause =
+                format!("{stored} entries are declared, but the file has only {size} bytes");
+            return Err(Problem::line(self.size_line, cause));
+        }
+        if !self.is_array {
+            return listed::check_memory(stored);
+        }
+        let cells = nrows * ncols + if self.mirror.is_some() { stored } else { 0 };
+        memory::check(8.0 * cells as f64, || format!("a dense {nrows} × {ncols} matrix"))
     }
 
     fn parse_batch(&self, mut words: Words<'_>, parser: &ValueParser) -> Result<Batch, Problem> {

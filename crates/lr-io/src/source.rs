@@ -5,11 +5,13 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
-use crate::{Problem, format::Format, limits::MAX_HELD_BYTES};
+use crate::{Problem, format::Format, gunzip::Gunzip, limits::MAX_HELD_BYTES, memory};
 
 pub(crate) type Reader = Box<dyn Read + Send>;
+
+/// How much more to make room for, in a stream of unknown size.
+const STEP_BYTES: usize = 1 << 16;
 
 pub(crate) struct Source {
     pub format: Format,
@@ -30,7 +32,7 @@ impl Source {
         };
         let (mut start, mut reader) = peek(reader)?;
         if start.starts_with(b"\x1f\x8b") {
-            (start, reader) = peek(Box::new(MultiGzDecoder::new(reader)))?;
+            (start, reader) = peek(Box::new(Gunzip::new(reader, size)))?;
             size = None;
         }
         if start.is_empty() {
@@ -45,19 +47,23 @@ impl Source {
         Self { reader: Box::new(reader), ..self }
     }
 
-    pub fn into_bytes(self) -> Result<Vec<u8>, Problem> {
-        let too_large = || Problem::TooLarge {
-            what: "the file's content".into(),
-            limit: format!("{} GiB", MAX_HELD_BYTES >> 30),
-        };
-        let expected = self.size.unwrap_or(0);
-        if expected > MAX_HELD_BYTES {
-            return Err(too_large());
+    pub fn into_bytes(mut self) -> Result<Vec<u8>, Problem> {
+        let (mut bytes, mut step) = (Vec::new(), self.size.unwrap_or(0) + STEP_BYTES as u64);
+        loop {
+            let size = bytes.len() as u64 + step;
+            if size > MAX_HELD_BYTES + STEP_BYTES as u64 {
+                return Err(Problem::TooLarge {
+                    what: format!("content of {} or more", memory::gigabytes(size)),
+                    limit: format!("{} GiB", MAX_HELD_BYTES >> 30),
+                });
+            }
+            memory::check(size as f64, || "reading it".into())?;
+            memory::reserve(&mut bytes, step as usize)?;
+            if (self.reader.by_ref().take(step).read_to_end(&mut bytes)? as u64) < step {
+                return Ok(bytes);
+            }
+            step = STEP_BYTES as u64;
         }
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(expected as usize).map_err(io::Error::from)?;
-        self.reader.take(MAX_HELD_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_HELD_BYTES { Err(too_large()) } else { Ok(bytes) }
     }
 }
 

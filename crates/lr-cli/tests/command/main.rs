@@ -2,10 +2,12 @@
 
 mod background;
 mod background_files;
+mod files;
 mod fills;
 mod inpaint;
 mod labels;
 mod limits;
+mod mishaps;
 mod models;
 mod new_rows;
 mod no_options;

@@ -34,12 +34,12 @@ fn intervals_surround_the_fills_in_every_output() {
     let [known, filled, lower, upper] = ["in.csv", "out.csv", "out.lower.csv", "out.upper.csv"]
         .map(|name| numbers(&folder.read(name)));
     let cells = folder.read("cells.csv");
-    assert!(cells.starts_with("row,column,prediction,fallback,lower,upper\n"));
+    assert!(cells.starts_with("row,column,prediction,lower,upper,fallback\n"));
     assert_eq!(cells.lines().count(), 1 + 58);
     for cell in &numbers(&cells)[1..] {
         let (i, j) = (cell[0] as usize - 1, cell[1] as usize - 1);
         assert!(known[i][j].is_nan() && lower[i][j] < filled[i][j] && filled[i][j] < upper[i][j]);
-        assert_eq!(cell[2..], [filled[i][j], 0.0, lower[i][j], upper[i][j]]);
+        assert_eq!(cell[2..], [filled[i][j], lower[i][j], upper[i][j], 0.0]);
     }
     assert_eq!((lower[0][0], upper[0][0]), (known[0][0], known[0][0]));
 

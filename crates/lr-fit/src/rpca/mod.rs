@@ -22,7 +22,7 @@ use self::cells::Cells;
 use self::scaling::Sample;
 use crate::method::Task;
 use crate::pattern::Pattern;
-use crate::{Center, Error, Fit, Loss, Settings};
+use crate::{Center, Error, Fit, Loss, Settings, footprint};
 
 /// A misfit below this share of a typical cell is neither noise nor an outlier.
 const EXACT: f64 = 1e-6;
@@ -73,6 +73,9 @@ fn check(cells: Cells, settings: &Settings) -> Result<(), Error> {
     settings.rank.map_or(Ok(()), |rank| check_rank(rank, cells.shape()))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.check_method(Task::Rpca)?;
+    if let Cells::Listed(entries) = cells {
+        footprint::check_completion(entries, settings)?;
+    }
     let unsuited = [
         (settings.loss == Some(Loss::Squared), "--loss squared"),
         (settings.lambda.is_some_and(|lambda| lambda > 0.0), "--lambda"),

@@ -67,7 +67,8 @@ fn check_dense((rows, cols): (usize, usize), method: Method) -> Result<(), Error
     /// The convex methods keep this many dense arrays, and the data counts as one.
     const ARRAYS: u64 = 5;
     if (rows as u64).saturating_mul(cols as u64) <= MAX_CELLS / ARRAYS {
-        return Ok(());
+        let bytes = ARRAYS as f64 * (rows * cols * size_of::<f64>()) as f64;
+        return crate::footprint::check((rows, cols), None, 0.0, bytes);
     }
     Err(Error::Settings(format!(
         "--method {} stores every cell, and {rows} × {cols} is too many; use --method auto",

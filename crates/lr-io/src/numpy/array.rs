@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriterBuilder};
 
-use crate::{Problem, dataset::Dense, limits};
+use crate::{Problem, dataset::Dense, limits, memory};
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u32 = 10_000;
@@ -51,6 +51,8 @@ impl<R: Read> Array<R> {
         mut self,
         convert: impl Fn([u8; N]) -> T,
     ) -> Result<Vec<T>, Problem> {
+        let bytes = (self.data_bytes / N as u64) as f64 * size_of::<T>() as f64;
+        memory::check(bytes, || format!("an array of shape {:?}", self.shape()))?;
         let (mut elements, mut chunk, mut held) = (Vec::new(), Vec::with_capacity(CHUNK_BYTES), 0);
         while held < self.data_bytes {
             chunk.clear();
@@ -64,7 +66,7 @@ impl<R: Read> Array<R> {
             if self.element.endianness() == Endianness::Big {
                 items.iter_mut().for_each(|item| item.reverse());
             }
-            elements.try_reserve(items.len()).map_err(io::Error::from)?;
+            memory::reserve(&mut elements, items.len())?;
             elements.extend(items.iter().map(|&item| convert(item)));
         }
         // Archives and gzip compare their checksums only on reaching the end.

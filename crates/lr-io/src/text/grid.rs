@@ -6,10 +6,17 @@ use super::grid_shape::{self, Tally};
 use super::layout::{Layout, listing};
 use super::pieces::{Piece, utf8};
 use super::records::Records;
+use super::totals;
 use super::values::{Marks, ValueParser};
 use crate::dataset::Dense;
 use crate::{Dataset, DecimalMark, Labels, Problem, ReadOptions, Separator};
-use crate::{error::excerpt, limits, source::Source};
+use crate::{error::excerpt, limits, memory, source::Source};
+
+/// The pieces that are scanned side by side, before their results are gathered.
+const GROUP_PIECES: usize = 64;
+/// A piece of a table this wide is about as large as its tallies, so wider ones share theirs.
+const TALLIED_WIDTH: usize = 128;
+const MOST_SHARING_PIECES: usize = 16;
 
 /// A grid as it was typed, for writing it back with only the holes changed.
 pub(crate) struct GridText {
@@ -35,21 +42,22 @@ impl Scan {
         Self { values: Vec::new(), tallies: vec![Tally::default(); width], empty_line: None }
     }
 
-    fn of(mut records: Records<'_>, width: usize, parser: &ValueParser) -> Result<Self, Problem> {
-        let mut scan = Self::new(width);
+    /// Adds the `records`, and gives their number.
+    fn add(&mut self, mut records: Records<'_>, parser: &ValueParser) -> Result<usize, Problem> {
+        let (width, before) = (self.tallies.len(), self.nrows());
         while records.advance()? {
             records.expect_width(width)?;
             if records.is_only_separators() {
-                scan.empty_line.get_or_insert(records.line);
+                self.empty_line.get_or_insert(records.line);
             }
-            for (index, tally) in scan.tallies.iter_mut().enumerate() {
+            for (index, tally) in self.tallies.iter_mut().enumerate() {
                 let text = records.field(index);
                 let cell = parser.parse(&text);
                 tally.count(cell, &text, records.line);
-                scan.values.push(cell.value().unwrap_or(f64::NAN));
+                self.values.push(cell.value().unwrap_or(f64::NAN));
             }
         }
-        Ok(scan)
+        Ok(self.nrows() - before)
     }
 
     fn nrows(&self) -> usize {
@@ -83,6 +91,8 @@ struct Body<'a> {
     pieces: Vec<(Piece, usize)>,
     scan: Scan,
     has_header: bool,
+    /// The labels of the totals under the table.
+    totals: Vec<String>,
 }
 
 impl<'a> Body<'a> {
@@ -93,18 +103,32 @@ impl<'a> Body<'a> {
         parser: &ValueParser,
     ) -> Result<Self, Problem> {
         let (separator, width) = (layout.separator, layout.width);
-        let scan_piece =
-            |piece: &Piece| Scan::of(Records::within(text, piece, separator), width, parser);
+        let scan_run = |run: &[Piece]| {
+            let mut scan = Scan::new(width);
+            let add = |piece| scan.add(Records::within(text, piece, separator), parser);
+            let heights = run.iter().map(add).collect::<Result<Vec<_>, _>>()?;
+            Ok::<_, Problem>((scan, heights))
+        };
         let mut rest = layout.first.rest();
-        rest.span.end = table_end(text, separator).max(rest.span.start);
+        let totals = totals::cut(text, &mut rest.span, separator);
         let mut whole = rest.clone();
-        let (mut scan, mut pieces) = (Scan::new(width), Vec::new());
-        for group in rest.split(text.as_bytes(), Some(separator), true).chunks(64) {
-            let scans: Vec<_> = group.par_iter().map(scan_piece).collect();
-            for (piece, part) in group.iter().zip(scans) {
-                let part = part?;
-                limits::check_dense((scan.nrows() + part.nrows()) as u64, width as u64)?;
-                pieces.push((piece.clone(), scan.nrows()));
+        let unscanned = rest.split(text.as_bytes(), Some(separator), true);
+        let (mut scan, mut pieces, mut nrows) = (Scan::new(width), Vec::new(), 0);
+        let lines = (rest.first_line - whole.first_line) as usize + 2;
+        let most_cells = lines.saturating_mul(width).min(text.len() + 1);
+        let bytes = text.len() + most_cells * size_of::<f64>();
+        memory::check(bytes as f64, || format!("a table of {most_cells} cells"))?;
+        memory::reserve(&mut scan.values, most_cells)?;
+        let run = width.div_ceil(TALLIED_WIDTH).min(MOST_SHARING_PIECES);
+        for group in unscanned.chunks(GROUP_PIECES.max(run * rayon::current_num_threads())) {
+            let scans: Vec<_> = group.par_chunks(run).map(scan_run).collect();
+            for (run, part) in group.chunks(run).zip(scans) {
+                let (part, heights) = part?;
+                for (piece, height) in run.iter().zip(heights) {
+                    pieces.push((piece.clone(), nrows));
+                    nrows += height;
+                }
+                limits::check_dense(nrows as u64, width as u64)?;
                 scan.absorb_tallies(&part);
                 scan.values.extend_from_slice(&part.values);
             }
@@ -120,13 +144,19 @@ impl<'a> Body<'a> {
             let mut first = layout.first.current_and_rest();
             first.span.end = whole.span.start;
             whole = Piece { span: first.span.start..whole.span.end, ..first };
-            let part = scan_piece(&first)?;
+            let (part, _) = scan_run(std::slice::from_ref(&first))?;
             scan.absorb_tallies(&part);
             scan.values.splice(0..0, part.values);
             pieces.iter_mut().for_each(|(_, first_row)| *first_row += 1);
             pieces.insert(0, (first, 0));
         }
-        Ok(Self { records: Records::within(text, &whole, separator), pieces, scan, has_header })
+        Ok(Self {
+            records: Records::within(text, &whole, separator),
+            pieces,
+            scan,
+            has_header,
+            totals,
+        })
     }
 
     /// Finds the first cell of the `fitted` fields that is neither a number nor a hole.
@@ -162,14 +192,6 @@ impl<'a> Body<'a> {
     }
 }
 
-/// Where the table ends, before any lines of nothing but separators.
-fn table_end(text: &str, separator: Separator) -> usize {
-    let bytes = text.as_bytes();
-    let is_content = |byte: &u8| !b" \r\n".contains(byte) && !separator.bytes().contains(byte);
-    let last = bytes.iter().rposition(is_content).unwrap_or(0);
-    memchr::memchr2(b'\n', b'\r', &bytes[last..]).map_or(bytes.len(), |end| last + end)
-}
-
 /// Reads a whole text file into memory.
 pub(crate) fn read_text(source: Source) -> Result<String, Problem> {
     String::from_utf8(source.decoded().into_bytes()?)
@@ -187,6 +209,10 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         true => format!("\"{}\"", excerpt(&names[field])),
         false => format!("column {}", field + 1),
     };
+
+    if body.scan.nrows() == 0 {
+        return Err(Problem::header_only(layout.first.line));
+    }
 
     let is_id = |field: usize| {
         has_header && (grid_shape::marks_id(&names[field]) || field == 0 && names[0].is_empty())
@@ -240,7 +266,15 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         warnings.push(format!("line {line} holds only separators: it is a row with nothing known"));
     }
 
+    if !body.totals.is_empty() {
+        let labels = listing(&body.totals);
+        warnings.push(format!(
+            "the totals under the table ({labels}) are not fitted; rename any that is data"
+        ));
+    }
+
     let dense = body.scan.into_dense(&fitted);
+    warnings.extend(totals::warning(&dense));
     let labels = [(rows, dense.nrows), (columns.flatten(), dense.ncols)]
         .map(|(named, len)| named.unwrap_or_else(|| Labels::numbered(1, len)));
     let mut dataset = Dataset::new(dense.into(), labels, &reading);

@@ -7,9 +7,10 @@ use crate::{Problem, error::excerpt};
 /// What a column holds.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
-    /// Infinite ones included.
+    /// Infinite and formatted ones included.
     pub numbers: u32,
     pub words: u32,
+    /// Whether some number is infinite or formatted.
     pub has_infinite: bool,
     pub marks: Marks,
 }
@@ -20,9 +21,9 @@ impl Tally {
         match cell {
             Cell::Missing => {}
             Cell::Word => self.words += 1,
-            Cell::Number(_) | Cell::Infinite => {
+            Cell::Number(_) | Cell::Infinite | Cell::Formatted => {
                 self.numbers += 1;
-                self.has_infinite |= cell == Cell::Infinite;
+                self.has_infinite |= !matches!(cell, Cell::Number(_));
                 self.marks.observe(text, line);
             }
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use super::formatted;
 use super::label_words::{self, HINT, Spellings};
 use super::pairs::is_heading;
 use super::pieces::Piece;
@@ -45,8 +46,7 @@ impl<'a> Layout<'a> {
             reached += usize::from(!first.is_only_separators());
         }
         let (mut names, spellings) = (first.texts(), Spellings::after(first.clone()));
-        let is_numeric =
-            |name: &Cow<'_, str>| !spellings.is_name(name) && parser.parse(name).is_numeric();
+        let is_numeric = |name: &Cow<'_, str>| first_cell(name, spellings, parser).is_numeric();
         if names.len() + 1 == width && options.header.unwrap_or(!names.iter().any(is_numeric)) {
             names.insert(0, "".into());
         } else {
@@ -57,8 +57,7 @@ impl<'a> Layout<'a> {
 
     /// What a field of the first record holds.
     pub fn first_cell(&self, field: usize, parser: &ValueParser) -> Cell {
-        let name = &self.names[field];
-        if self.spellings.is_name(name) { Cell::Word } else { parser.parse(name) }
+        first_cell(&self.names[field], self.spellings, parser)
     }
 
     /// Whether these fields of the first record are names such as `user,item,y`, which head a list
@@ -140,6 +139,15 @@ impl<'a> Layout<'a> {
     }
 }
 
+fn first_cell(text: &str, spellings: Spellings, parser: &ValueParser) -> Cell {
+    match parser.parse(text) {
+        _ if spellings.is_name(text) => Cell::Word,
+        // Quantiles and prices such as `10%` and `$5` often name columns.
+        Cell::Formatted if formatted::is_signed(text) => Cell::Word,
+        cell => cell,
+    }
+}
+
 /// The first few of `names`, for a message.
 pub fn listing(names: &[impl AsRef<str>]) -> String {
     let shown: Vec<_> =
@@ -184,8 +192,16 @@ impl Sample {
                 continue;
             }
             let mut census = Census { line, width, numbers: 0, words: 0, digits: 0, is_comment };
-            for field in cursor.texts() {
-                let cell = parser.parse(&field);
+            for (field, span) in cursor.texts().iter().zip(&cursor.fields) {
+                // Cut at its commas, `1,5 204,5` would seem to hold the number `5 204`.
+                let is_miscut = separator == Separator::Comma
+                    && span.len() == field.len()
+                    && field.contains(' ')
+                    && !field.contains('.');
+                let cell = match parser.parse(field) {
+                    Cell::Formatted | Cell::Number(_) if is_miscut => Cell::Word,
+                    cell => cell,
+                };
                 census.words += usize::from(cell == Cell::Word);
                 if cell.is_numeric() {
                     census.numbers += 1;

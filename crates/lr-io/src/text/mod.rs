@@ -1,6 +1,7 @@
 //! Text tables. Bytes become [`pieces`] for the threads, pieces become [`records`], and fields
 //! become [`values`]; [`layout`] works out how. The three kinds of table are built on those.
 
+mod formatted;
 pub(crate) mod grid;
 mod grid_shape;
 mod label_words;
@@ -8,5 +9,6 @@ pub(crate) mod layout;
 pub(crate) mod pairs;
 pub(crate) mod pieces;
 pub(crate) mod records;
+pub(crate) mod totals;
 pub(crate) mod triplets;
 pub(crate) mod values;

@@ -80,7 +80,7 @@ fn parse(text: String, options: &ReadOptions, labels: [&Labels; 2]) -> Result<Pa
         values.push(number);
     }
     if cells.is_empty() {
-        return Err(Problem::Empty);
+        return Err(Problem::header_only(layout.first.line));
     }
     // The third column is a bystander, so doubt about it only withholds its values.
     let decimal = marks.settle(separator, options).unwrap_or_else(|_| {

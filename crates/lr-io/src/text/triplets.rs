@@ -2,13 +2,17 @@
 
 use lr_core::Triplets;
 
-use super::layout::Layout;
-use super::pieces::{Stream, utf8};
+use super::layout::{Layout, listing};
+use super::pairs::is_heading;
+use super::pieces::{Stream, count_lines, utf8};
 use super::records::Records;
 use super::values::{Cell, Marks, ValueParser};
 use crate::labels::{IdBatch, Names};
-use crate::listed::{LineMap, Listed};
+use crate::listed::{self, LineMap, Listed};
 use crate::{Dataset, Labels, Problem, ReadOptions, error::excerpt, source::Source};
+
+/// Names of a column that holds the values.
+const VALUE_NAMES: [&str; 3] = ["value", "rating", "score"];
 
 /// One piece of the file, before its ids have positions.
 #[derive(Default)]
@@ -21,6 +25,7 @@ struct Batch {
 
 pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
     let parser = ValueParser::new(options);
+    let size = source.size.unwrap_or(0);
     let mut stream = Stream::new(source.decoded().reader);
     let head = utf8(stream.peek()?.0, 1)?.to_owned();
     let layout = Layout::of(&head, options, &parser)?;
@@ -30,13 +35,25 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     let has_header = options.header.unwrap_or(
         header_is_certain || heads_labels || layout.first_cell(columns[2], &parser) == Cell::Word,
     );
+    let advice = match (&options.columns, has_header) {
+        (Some(_), _) => String::new(),
+        (None, true) => format!("; choose among {} with --columns ROW,COLUMN,VALUE", listing(&layout.names)),
+        (None, false) => "; if the fields are in another order, give their positions with --columns ROW,COLUMN,VALUE".into(),
+    };
+    if has_header && options.columns.is_none() && seems_reordered(&layout, columns[2]) {
+        let cause = format!("the values would come from \"{}\"{advice}", excerpt(value_name));
+        return Err(Problem::line(layout.first.line, cause));
+    }
+    // Ids lengthen down a file, but the lines seldom double.
+    let least_lines = size as f64 / head.len() as f64 * count_lines(head.as_bytes()) as f64 / 2.0;
+    listed::check_memory(least_lines as u64)?;
     stream.skip(layout.body(has_header).span.start);
 
     let (mut listed, mut marks) = (Listed::default(), Marks::default());
     let mut names = [Names::default(), Names::default()];
     let parse = |bytes: &[u8], line| {
         let records = Records::new(utf8(bytes, line)?, line, layout.separator);
-        parse_batch(records, layout.width, columns, &parser)
+        parse_batch(records, layout.width, columns, &parser, &advice)
     };
     stream.parse(Some(layout.separator), parse, |batch| {
         let [rows, cols] = [0, 1].map(|axis| names[axis].intern_batch(&batch.ids[axis]));
@@ -44,6 +61,9 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         listed.extend(&Triplets { rows, cols, values: batch.values }, &batch.lines)
     })?;
     let labels = names.map(Labels::from);
+    if has_header && labels[0].is_empty() {
+        return Err(Problem::header_only(layout.first.line));
+    }
 
     let is_id = |axis: usize, name| {
         labels[axis].position(name).is_some() || parser.parse(name).is_numeric()
@@ -66,11 +86,21 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     Ok(Dataset::new(listed.finish(&labels, options.duplicates)?, labels, &reading))
 }
 
+/// Whether the header says that the field `value` does not hold the values.
+fn seems_reordered(layout: &Layout<'_>, value: usize) -> bool {
+    let names_values =
+        |name: &str| VALUE_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let name = &layout.names[value];
+    !names_values(name) && (is_heading(name) || layout.names.iter().any(|name| names_values(name)))
+}
+
+/// `advice` follows the refusal of a word in the place of a value.
 fn parse_batch(
     mut records: Records<'_>,
     width: usize,
     [row, column, value]: [usize; 3],
     parser: &ValueParser,
+    advice: &str,
 ) -> Result<Batch, Problem> {
     let mut batch = Batch::default();
     while records.advance()? {
@@ -85,7 +115,13 @@ fn parse_batch(
         }
         let Some(value) = parser.parse(&text).value() else {
             let place = format!("line {line} (row {}, column {})", excerpt(&row), excerpt(&column));
-            return Err(parser.refusal(place, &text));
+            return Err(match parser.refusal(place, &text) {
+                // Below a good value, the word is a stray, and the columns are in order.
+                problem @ Problem::Value { .. } if batch.values.is_empty() => {
+                    Problem::content(format!("{problem}{advice}"))
+                }
+                problem => problem,
+            });
         };
         batch.ids[0].push(&row);
         batch.ids[1].push(&column);

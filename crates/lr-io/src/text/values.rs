@@ -1,6 +1,6 @@
 //! What a field holds: a number, a missing marker or a word.
 
-use super::label_words;
+use super::{formatted, label_words};
 use crate::error::excerpt;
 use crate::{DecimalMark, Problem, ReadOptions, Separator};
 
@@ -12,12 +12,14 @@ pub(crate) enum Cell {
     Missing,
     /// Spelt as a number, but beyond the range of one: `inf`, `1e999`.
     Infinite,
+    /// A number with signs or separators that we do not read: `$3`, `5%`, `1,204.5`.
+    Formatted,
     Word,
 }
 
 impl Cell {
     pub fn is_numeric(self) -> bool {
-        matches!(self, Self::Number(_) | Self::Infinite)
+        matches!(self, Self::Number(_) | Self::Infinite | Self::Formatted)
     }
 
     /// The number, NaN if missing, or `None` if this is no valid value.
@@ -26,7 +28,7 @@ impl Cell {
         match self {
             Self::Number(value) => Some(value),
             Self::Missing => Some(f64::NAN),
-            Self::Infinite | Self::Word => None,
+            Self::Infinite | Self::Formatted | Self::Word => None,
         }
     }
 }
@@ -53,7 +55,9 @@ impl ValueParser {
     #[inline]
     pub fn parse(&self, text: &str) -> Cell {
         match fast_float2::parse(text) {
-            Ok(_) if self.decimal == Some(DecimalMark::Comma) && text.contains('.') => Cell::Word,
+            Ok(_) if self.decimal == Some(DecimalMark::Comma) && text.contains('.') => {
+                self.parse_unusual(text)
+            }
             Ok(value) => self.classify(value),
             Err(_) => self.parse_unusual(text.trim()),
         }
@@ -74,7 +78,9 @@ impl ValueParser {
     /// Why `text`, at `place`, is no valid value.
     pub fn refusal(&self, place: String, text: &str) -> Problem {
         let shown = excerpt(text);
-        if self.label_words {
+        if let Some(advice) = formatted::advice(text.trim()) {
+            Problem::content(format!("{place}: \"{shown}\" {advice}"))
+        } else if self.label_words {
             Problem::content(format!(
                 "{place}: \"{shown}\" is not a label such as 1, 0, yes, no, true or false; if it marks a hole, name it with --missing"
             ))
@@ -98,7 +104,12 @@ impl ValueParser {
             Some(DecimalMark::Comma) => text.contains('.'),
             None => false,
         };
-        with_comma(text).filter(|_| !forbidden).map_or(Cell::Word, |value| self.classify(value))
+        let plain = with_comma(text).filter(|_| !forbidden);
+        match plain.or_else(|| formatted::ungrouped(text, self.decimal?)) {
+            Some(value) => self.classify(value),
+            None if formatted::is_formatted(text) => Cell::Formatted,
+            None => Cell::Word,
+        }
     }
 }
 
@@ -154,7 +165,7 @@ impl Marks {
                 comma,
                 format!(
                     "a number has a comma, but one on line {point} has a point; \
-                     use one decimal mark and no thousands separators"
+                     if one of them sets thousands apart, name the other with --decimal"
                 ),
             )),
             // Semicolons are what spreadsheets switch to when the comma is taken by numbers.
@@ -164,7 +175,7 @@ impl Marks {
             (None, None, Some(line)) => Err(Problem::Ambiguous {
                 subject: format!("the comma in a number on line {line}"),
                 first: "as a decimal mark (--decimal comma)".into(),
-                second: "as a thousands separator (save the file without them)".into(),
+                second: "as a thousands separator (--decimal point)".into(),
             }),
         }
     }

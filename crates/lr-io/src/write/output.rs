@@ -1,7 +1,7 @@
 //! A destination that is replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
@@ -43,9 +43,21 @@ impl Output {
             Ok(match self.writer.into_inner().map_err(|error| error.into_error())? {
                 Sink::File(file) => file.commit(),
                 Sink::Gzip(encoder) => encoder.finish()?.commit(),
-                Sink::Stream(mut stream) => stream.flush(),
+                mut stream @ Sink::Stream(_) => stream.flush(),
             }?)
         })
+    }
+
+    /// Puts several files in place, none before all are written in full.
+    pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> Result<(), Error> {
+        let mut outputs: Vec<_> = outputs.into_iter().collect();
+        for output in &mut outputs {
+            output.attempt(|output| {
+                output.flush()?;
+                Ok(output.writer.get_mut().settle()?)
+            })?;
+        }
+        outputs.into_iter().try_for_each(Self::commit)
     }
 
     /// Adds bytes that are already in their format, such as a picture's.
@@ -79,22 +91,46 @@ impl Sink {
         if path == Path::new("-") {
             return Ok(Self::Stream(Box::new(io::stdout())));
         }
+        // These name a stream even if the shell has pointed it at a file.
+        let is_stream =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
         let file = match fs::metadata(path) {
             Ok(existing) => {
                 // Renaming would succeed over a read-only file, so ask for the right to write.
-                let direct = File::options().write(true).open(path)?;
-                if !existing.is_file() {
+                let direct = File::options().write(true).append(is_stream).open(path)?;
+                if is_stream || !existing.is_file() {
                     return Ok(Self::Stream(Box::new(direct)));
                 }
                 // Replace a link's target, not the link.
                 AtomicWriteFile::open(path.canonicalize()?)?
             }
-            Err(_) => AtomicWriteFile::open(path)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => AtomicWriteFile::open(path)?,
+            Err(error) => return Err(error),
         };
         Ok(match is_gzip(path) {
             true => Self::Gzip(Box::new(GzEncoder::new(file, Compression::fast()))),
             false => Self::File(file),
         })
+    }
+
+    /// Does all that a full disk could make fail.
+    fn settle(&mut self) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.sync_all(),
+            Self::Gzip(encoder) => encoder.try_finish().and_then(|()| encoder.get_ref().sync_all()),
+            Self::Stream(_) => Ok(()),
+        }
+    }
+
+    /// A reader such as `head` that has had enough must not cost the run its other results.
+    fn unless_closed<T>(&mut self, result: io::Result<T>, dropped: T) -> io::Result<T> {
+        if matches!(self, Self::Stream(_))
+            && result.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrokenPipe)
+        {
+            *self = Self::Stream(Box::new(io::sink()));
+            return Ok(dropped);
+        }
+        result
     }
 
     fn writer(&mut self) -> &mut dyn Write {
@@ -108,11 +144,13 @@ impl Sink {
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
+        let result = self.writer().write(bytes);
+        self.unless_closed(result, bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
+        let result = self.writer().flush();
+        self.unless_closed(result, ())
     }
 }
 

@@ -63,6 +63,31 @@ fn a_line_of_separators_inside_the_table_is_a_row() {
 }
 
 #[test]
+fn numbers_are_data_unless_a_header_says_otherwise() {
+    for (text, expected) in [
+        (",0,1\n5,1,2\n6,3,4\n", "? 0 1; 5 1 2; 6 3 4"),
+        ("0,1,2\n0,1,2\n1,3,4\n", "0 1 2; 0 1 2; 1 3 4"),
+        ("1,7\n2,8\n3,9\n", "1 7; 2 8; 3 9"),
+        ("p,sample_id\n1,7\n2,8\n", "1; 2"),
+    ] {
+        assert_eq!(show(&read("a.csv", text, &plain()).unwrap()), expected);
+    }
+    let dataset = read("a.csv", "id,p\nNA,1\nnull,NA\n", &plain()).unwrap();
+    assert!(dataset.rows().iter().eq(["NA", "null"]));
+}
+
+#[test]
+fn a_wide_table_keeps_its_rows_in_order() {
+    let line = |row: usize| format!("{row},").repeat(9000) + "@\n";
+    let text: String = (0..70).map(line).collect();
+    let (dataset, folder) =
+        (read("a.csv", text.replace('@', ""), &plain()).unwrap(), Folder::new());
+    let write = |out: &mut Output| dataset.write_filled(out, |row, values| values.fill(row as f64));
+    let expected: String = (0..70).map(|row| line(row).replace('@', &row.to_string())).collect();
+    assert!(folder.written("b.csv", write) == expected.as_bytes());
+}
+
+#[test]
 fn bad_cells_are_named() {
     for text in ["inf", "1e999", "red"] {
         let first = format!("1,{text},3\n2,4,\n3,6,9\n");
@@ -77,7 +102,7 @@ fn broken_tables_are_refused_with_the_place() {
     let cases: [(&[u8], &str); 7] = [
         (b"", "empty"),
         (b"\n,,\n", "empty"),
-        (b"p,q\n", "empty"),
+        (b"p,q\n", "line 1: there is a header, but no data"),
         (b"p,q,r\n1,2,3\n2,4\n3,6,9\n", "line 3"),
         (b"1,2\n2,4,6\n3,6,9\n", "line 1"),
         (b"p,q\n1,2\n\"3,4\n", "line 3: a quote"),

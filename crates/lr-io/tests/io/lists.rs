@@ -55,7 +55,11 @@ fn bad_triplets_are_refused_with_the_place() {
         ("a,x\na,y,2\nb,x,2\n", "line 1"),
         ("a,x,1\n,y,2\n", "line 2"),
         ("a,1\nb,2\n", "found 2"),
-        ("user,item,rating\n", "empty"),
+        ("user,item,rating\n", "a header, but no data"),
+        ("stars,who,what\n5,a,x\n", "among stars, who, what with --columns"),
+        ("5,a,x\n4,a,z\n", "--columns"),
+        ("stars,user,item\n5,1,2\n", "--columns"),
+        ("user,item,time,rating\n1,2,978300760,5\n", "--columns"),
     ] {
         assert_refused(read("a.csv", text, &triplets()), &[phrase]);
     }
@@ -123,6 +127,7 @@ fn matrix_market_symmetries_unfold() {
 fn broken_matrix_market_is_refused_with_the_line() {
     for (kind, body, phrase) in [
         ("coordinate real general", "2 2 999999999\n1 1 1\n", "line 4"),
+        ("coordinate real general", "2 2 2\n1 1 1\n", "line 4: 2 entries are declared"),
         ("coordinate real general", "2 2 1\n1 1 1\n2 2 1\n", "line 4"),
         ("coordinate real general", "2 2 1\n0 1 1\n", "line 5"),
         ("coordinate real general", "2 2 1\n1 3 1\n", "line 5"),

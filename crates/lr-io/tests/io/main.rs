@@ -1,6 +1,7 @@
 //! The crate as its callers use it: through files.
 
 mod binary;
+mod displayed;
 mod grids;
 mod images;
 mod lists;
