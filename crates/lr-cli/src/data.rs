@@ -12,7 +12,7 @@ use crate::input::Reading;
 #[derive(Args)]
 #[command(next_help_heading = None::<&str>)]
 pub struct Data {
-    /// A table with holes, triplets, .mtx, .npy or .npz; - is standard input
+    /// A table with holes, triplets, .xlsx, .parquet, .mtx, .npy, .npz or .mat; - is standard input
     input: PathBuf,
     /// A weight for each known cell, in a file laid out like the input; 0 drops the cell
     #[arg(long, value_name = "FILE")]

@@ -5,7 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lr_fit::Duplicates;
 use lr_io::{DecimalMark, ReadOptions, Separator};
 
-/// How a text table is laid out, where the file leaves that open.
+/// How a table is laid out, where the file leaves that open.
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Text {
@@ -24,6 +24,9 @@ pub struct Text {
     /// One more marker of a missing value, such as -999; may be repeated
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     missing: Vec<String>,
+    /// Which sheet of an .xlsx workbook to read, by name or position
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 impl Text {
@@ -33,6 +36,7 @@ impl Text {
             separator: self.separator,
             decimal: self.decimal,
             missing: self.missing.clone(),
+            sheet: self.sheet.clone(),
             ..ReadOptions::default()
         }
     }
@@ -51,7 +55,7 @@ pub struct Reading {
     /// What to do with a cell that is listed twice
     #[arg(long, value_name = "HOW", default_value = "refuse", value_parser = duplicates())]
     duplicates: Duplicates,
-    /// Which array to take from an .npz that holds several
+    /// Which array to take from an .npz or .mat that holds several
     #[arg(long, value_name = "NAME")]
     variable: Option<String>,
     #[command(flatten)]

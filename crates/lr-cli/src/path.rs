@@ -49,6 +49,7 @@ impl Arguments {
         })?;
         let mut table = TableWriter::new(&mut output, &HEADER)?;
         steps.iter().try_for_each(|step| table.row(line(step)))?;
+        table.finish()?;
         output.commit()?;
 
         let mut report = Report::of_reading(&data.dataset);

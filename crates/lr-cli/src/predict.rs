@@ -42,6 +42,7 @@ impl Arguments {
         let options = ReadOptions { label_words: model.is_binary(), ..self.text.options() };
         let pairs = lr_io::read_pairs(&self.pairs, &options, model.rows(), model.columns())?;
         let mut output = session.create(&self.output, &[&self.model, &self.pairs])?;
+        output.check_rows(pairs.cells.len())?;
         let (predictions, fallbacks): (Vec<f64>, Vec<f64>) = session.solve(|_| {
             let estimate = |&(i, j)| (model.predict(i, j), f64::from(model.is_fallback(i, j)));
             Ok(pairs.cells.par_iter().map(estimate).unzip())

@@ -54,6 +54,7 @@ impl Arguments {
             }
             Ok(())
         })?;
+        table.finish()?;
         output.commit()?;
         report.after.push(format!("Listed {count} cells, at most {} to a row.", self.top));
         report.fields = vec![("recommendations", count.into())];

@@ -84,6 +84,8 @@ impl Results {
         let (filled, cells) = (create(&self.output)?, create(&self.cells)?);
         cells.iter().chain(&outliers).try_for_each(Output::check_table)?;
         filled.iter().chain(&cells).try_for_each(|output| dataset.check_filled(output))?;
+        let (rows, columns) = dataset.shape();
+        cells.iter().try_for_each(|output| output.check_rows(rows * columns - dataset.known()))?;
         let (model, plot) = (create(&self.model)?, create(&self.plot)?);
         Ok(Opened { filled, ends, model, cells, outliers, plot, interval: self.interval })
     }

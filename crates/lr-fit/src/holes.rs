@@ -38,6 +38,6 @@ impl Model {
                 table.row(ids.into_iter().chain(numbers.map(Value::Number)))?;
             }
         }
-        Ok(())
+        Ok(table.finish()?)
     }
 }

@@ -1,7 +1,7 @@
 //! A matrix read from a file, whatever the format.
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use faer::MatRef;
 use lr_core::{Duplicates, Entries, Triplets};
@@ -9,7 +9,7 @@ use lr_core::{Duplicates, Entries, Triplets};
 use crate::error::{blame, file_name};
 use crate::text::{self, grid::GridText, layout::listing};
 use crate::{Error, Labels, Problem, ReadOptions};
-use crate::{format::Format, listed, matrix_market, numpy, source::Source};
+use crate::{format::Format, listed, matlab, matrix_market, numpy, source::Source, typed};
 
 /// Reads the matrix at `path`, or on standard input if that is `-`.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Error> {
@@ -17,10 +17,8 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Er
     let dataset = blame(&file, || {
         let source = Source::open(path.as_ref())?;
         let dataset = match source.format {
-            Format::Text(_) if options.triplets || options.columns.is_some() => {
-                text::triplets::read(source, options)
-            }
-            Format::Text(_) => text::grid::read(source, options),
+            Format::Text(_) | Format::Xlsx | Format::Parquet => read_table(source, options),
+            Format::Matlab => matlab::read(source, options),
             Format::MatrixMarket => matrix_market::read(source, options),
             Format::Npy => numpy::read_npy(source, options),
             Format::Npz => numpy::read_npz(source, options),
@@ -29,6 +27,16 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Er
         if is_empty { Err(Problem::Empty) } else { Ok(dataset) }
     })?;
     Ok(Dataset { file, ..dataset })
+}
+
+fn read_table(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
+    let (source, options, origin) = typed::as_text(source, options)?;
+    let origin = Arc::new(origin);
+    let dataset = match options.triplets || options.columns.is_some() {
+        true => text::triplets::read(source, &options, &origin),
+        false => text::grid::read(source, &options, &origin),
+    }?;
+    Ok(Dataset { description: origin.describe(&dataset.description), ..dataset })
 }
 
 /// A matrix with holes, its labels, and what is needed to write it back filled.
@@ -118,6 +126,23 @@ impl Dataset {
         }
     }
 
+    /// A bare array, whose rows and columns count from `base`.
+    pub(crate) fn of_array(
+        mut dense: Dense,
+        base: u32,
+        reading: &str,
+        options: &ReadOptions,
+    ) -> Result<Self, Problem> {
+        numpy::blank_declared(&mut dense.values, options);
+        let labels = [dense.nrows, dense.ncols].map(|len| Labels::numbered(base, len));
+        if let Some((row, column)) = dense.find(f64::is_infinite) {
+            let (row_id, column_id) = (labels[0].id(row), labels[1].id(column));
+            let place = format!("row {row_id}, column {column_id} (counted from {base})");
+            return Err(Problem::value(place, &dense.view()[(row, column)].to_string()));
+        }
+        Ok(Self::new(dense.into(), labels, reading))
+    }
+
     /// The numbers of rows and columns. Columns that are only carried through do not count.
     pub fn shape(&self) -> (usize, usize) {
         (self.rows.len(), self.columns.len())
@@ -143,7 +168,7 @@ impl Dataset {
         &self.warnings
     }
 
-    /// Whether the file was a text grid, which with no holes may be triplets read the wrong way.
+    /// Whether the file was a grid in a table, which with no holes may be triplets read the wrong way.
     pub fn is_text_grid(&self) -> bool {
         self.grid_text.is_some()
     }

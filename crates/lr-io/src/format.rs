@@ -11,6 +11,9 @@ pub(crate) enum Format {
     MatrixMarket,
     Npy,
     Npz,
+    Xlsx,
+    Parquet,
+    Matlab,
 }
 
 impl Format {
@@ -22,19 +25,37 @@ impl Format {
             "npy" => Ok(Self::Npy),
             "npz" => Ok(Self::Npz),
             "tsv" | "tab" => Ok(Self::Text(Separator::Tab)),
-            other @ ("xlsx" | "xls" | "ods" | "parquet" | "mat") => Err(Problem::content(format!(
-                ".{other} files are not supported; use .csv, .mtx or .npy"
+            "xlsx" => Ok(Self::Xlsx),
+            "parquet" | "pq" => Ok(Self::Parquet),
+            "mat" => Ok(Self::Matlab),
+            other @ ("xls" | "xlsb" | "xlsm" | "ods") => Err(Problem::content(format!(
+                ".{other} files are not supported; use .xlsx or .csv"
             ))),
             _ => Ok(Self::Text(Separator::Comma)),
         }
     }
 
+    /// Like [`of`](Self::of), for a file that is to be written.
+    pub fn of_output(path: &Path) -> Result<Self, Problem> {
+        match Self::of(path)? {
+            Self::Matlab => Err(Problem::content(".mat files are not written; MATLAB reads .csv")),
+            format => Ok(format),
+        }
+    }
+
     /// The format that a file's first bytes announce, which is all that a pipe has to go by.
     pub fn announced_by(start: &[u8]) -> Option<Self> {
-        let signatures: [(&[u8], Self); 3] = [
+        // Both a workbook and NumPy's archive are zip files, whose first name is at byte 30.
+        let parts: [&[u8]; 4] = [b"[Content_Types]", b"_rels/", b"docProps/", b"xl/"];
+        let is_workbook =
+            start.get(30..).is_some_and(|name| parts.iter().any(|part| name.starts_with(part)));
+        let signatures: [(&[u8], Self); 6] = [
             (b"%%MatrixMarket", Self::MatrixMarket),
             (b"\x93NUMPY", Self::Npy),
-            (b"PK\x03\x04", Self::Npz),
+            (b"PK\x03\x04", if is_workbook { Self::Xlsx } else { Self::Npz }),
+            (b"PAR1\x15", Self::Parquet),
+            (b"MATLAB 5.0 MAT-file", Self::Matlab),
+            (b"MATLAB 7.3 MAT-file", Self::Matlab),
         ];
         signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, format)| format)
     }

@@ -1,4 +1,5 @@
-//! Files in and out for low-rank recovery: text tables, Matrix Market, NumPy and images.
+//! Files in and out for low-rank recovery: text tables, spreadsheets, Parquet, Matrix Market,
+//! NumPy, MATLAB and images.
 //!
 //! [`read`] turns a file into a [`Dataset`]: the cells, the [`Labels`] of rows and columns, and a
 //! sentence that says how the file was understood. A file that can be read in two ways is refused,
@@ -34,6 +35,7 @@ mod gunzip;
 mod labels;
 pub mod limits;
 mod listed;
+mod matlab;
 mod matrix_market;
 pub mod memory;
 mod numpy;
@@ -41,6 +43,7 @@ mod options;
 mod picture;
 mod source;
 mod text;
+mod typed;
 mod video;
 mod write;
 

@@ -18,6 +18,37 @@ pub const MAX_HELD_BYTES: u64 = 32 << 30;
 pub const MAX_FRAME_PIXELS: usize = 40_000_000;
 /// The most pixels in an image.
 pub const MAX_PIXELS: u64 = 250_000_000;
+/// Excel's most rows and columns.
+pub const MAX_SHEET_SHAPE: (u64, u64) = (1 << 20, 1 << 14);
+/// The most cells that are written to a workbook, which is built in memory.
+pub const MAX_SHEET_CELLS: u64 = 50_000_000;
+/// The most empty cells for each used one, in a sheet that spans more than [`MAX_SHEET_CELLS`].
+pub const MAX_SHEET_SPARSITY: u64 = 100;
+
+/// Checks a sheet that is to be written.
+pub(crate) fn check_sheet(nrows: u64, ncols: u64) -> Result<(), Problem> {
+    let (rows, columns) = MAX_SHEET_SHAPE;
+    let (size, most, unit) = match (nrows > rows, ncols > columns) {
+        (true, _) => (nrows, rows, "rows"),
+        (_, true) => (ncols, columns, "columns"),
+        _ if nrows * ncols > MAX_SHEET_CELLS => (nrows * ncols, MAX_SHEET_CELLS, "cells"),
+        _ => return Ok(()),
+    };
+    let limit = format!("{most} {unit}; write .csv or .parquet");
+    Err(Problem::TooLarge { what: format!("a sheet of {size} {unit}"), limit })
+}
+
+/// Checks the area that a sheet's `cells` span, since one stray cell can make it vast.
+pub(crate) fn check_sheet_area(nrows: u64, ncols: u64, cells: u64) -> Result<(), Problem> {
+    let limit = (cells * MAX_SHEET_SPARSITY).clamp(MAX_SHEET_CELLS, MAX_CELLS);
+    if nrows.saturating_mul(ncols) <= limit {
+        return Ok(());
+    }
+    Err(Problem::TooLarge {
+        what: format!("a sheet that spans {nrows} × {ncols} cells and uses {cells}"),
+        limit: format!("{limit} cells; look for a stray cell in its last row or column"),
+    })
+}
 
 pub(crate) fn check_cells(cells: u64) -> Result<(), Problem> {
     if cells <= MAX_CELLS {

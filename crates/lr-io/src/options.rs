@@ -25,6 +25,8 @@ pub struct ReadOptions {
     pub duplicates: Duplicates,
     /// `--variable`: which matrix to take from a file that holds several.
     pub variable: Option<String>,
+    /// `--sheet`: which sheet of a workbook to read, by name or by position from 1.
+    pub sheet: Option<String>,
 }
 
 /// What stands between the fields of a text table.

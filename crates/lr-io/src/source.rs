@@ -38,7 +38,17 @@ impl Source {
         if start.is_empty() {
             return Err(Problem::Empty);
         }
-        Ok(Self { format: Format::announced_by(&start).unwrap_or(named), reader, size })
+        let format = match Format::announced_by(&start) {
+            Some(Format::Npz) if named == Format::Xlsx => named,
+            announced => announced.unwrap_or(named),
+        };
+        Ok(Self { format, reader, size })
+    }
+
+    /// Comma-separated text that is already in memory.
+    pub fn of_text(text: Vec<u8>) -> Self {
+        let (format, size) = (Format::Text(crate::Separator::Comma), Some(text.len() as u64));
+        Self { format, reader: Box::new(Cursor::new(text)), size }
     }
 
     /// Turns UTF-16 into UTF-8. A UTF-8 byte-order mark stays, to be written back.
@@ -70,6 +80,6 @@ impl Source {
 /// The first bytes of `reader`, and a reader that still starts with them.
 fn peek(mut reader: Reader) -> io::Result<(Vec<u8>, Reader)> {
     let mut start = Vec::new();
-    reader.by_ref().take(16).read_to_end(&mut start)?;
+    reader.by_ref().take(64).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))
 }

@@ -144,6 +144,6 @@ impl Sparse<'_> {
                 ])?;
             }
         }
-        Ok(())
+        Ok(table.finish()?)
     }
 }

@@ -8,7 +8,7 @@ mod sparse;
 use std::io::Read;
 
 use crate::text::{layout::listing, values::ValueParser};
-use crate::{Dataset, Labels, Problem, ReadOptions, source::Source};
+use crate::{Dataset, Problem, ReadOptions, source::Source};
 use archive::Members;
 use array::Array;
 
@@ -50,18 +50,11 @@ fn read_dense(
     options: &ReadOptions,
 ) -> Result<Dataset, Problem> {
     let reading = format!("{origin} of type {}", array.element);
-    let mut dense = array.dense()?;
-    blank_declared(&mut dense.values, options);
-    if let Some((row, column)) = dense.find(f64::is_infinite) {
-        let place = format!("row {row}, column {column} (counted from 0)");
-        return Err(Problem::value(place, &dense.view()[(row, column)].to_string()));
-    }
-    let labels = [dense.nrows, dense.ncols].map(|len| Labels::numbered(0, len));
-    Ok(Dataset::new(dense.into(), labels, &reading))
+    Dataset::of_array(array.dense()?, 0, &reading, options)
 }
 
 /// Turns the numbers that the user declared as missing markers into NaN.
-fn blank_declared(values: &mut [f64], options: &ReadOptions) {
+pub(crate) fn blank_declared(values: &mut [f64], options: &ReadOptions) {
     if !options.missing.is_empty() {
         let parser = ValueParser::new(options);
         values

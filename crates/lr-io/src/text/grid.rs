@@ -1,5 +1,7 @@
 //! A table with a line per row and holes for the missing cells.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::grid_shape::{self, Tally};
@@ -10,7 +12,7 @@ use super::totals;
 use super::values::{Marks, ValueParser};
 use crate::dataset::Dense;
 use crate::{Dataset, DecimalMark, Labels, Problem, ReadOptions, Separator};
-use crate::{error::excerpt, limits, memory, source::Source};
+use crate::{error::excerpt, limits, memory, source::Source, typed::origin::Origin};
 
 /// The pieces that are scanned side by side, before their results are gathered.
 const GROUP_PIECES: usize = 64;
@@ -27,6 +29,10 @@ pub(crate) struct GridText {
     pub pieces: Vec<(Piece, usize)>,
     /// The field that holds each column of the matrix.
     pub fitted: Vec<usize>,
+    /// The number of fields, and their names if there is a header.
+    pub width: usize,
+    pub header: Option<Vec<String>>,
+    pub origin: Arc<Origin>,
 }
 
 /// Every field of some records as a number, or NaN if it is none.
@@ -165,6 +171,7 @@ impl<'a> Body<'a> {
         fitted: &[usize],
         layout: &Layout<'_>,
         parser: &ValueParser,
+        origin: &Origin,
     ) -> Result<(), Problem> {
         let is_faulty = |&field: &usize| {
             self.scan.tallies[field].words > 0 || self.scan.tallies[field].has_infinite
@@ -175,7 +182,11 @@ impl<'a> Body<'a> {
             row += 1;
             let is_bad = |&&field: &&usize| parser.parse(&records.field(field)).value().is_none();
             if let Some(&field) = faulty.iter().find(is_bad) {
-                let mut place = format!("line {}: row {row}, column {}", records.line, field + 1);
+                let mut place = format!(
+                    "{}: row {row}, column {}",
+                    origin.place(records.line, field),
+                    field + 1
+                );
                 if self.has_header {
                     place += &format!(" ({})", excerpt(&layout.names[field]));
                 }
@@ -198,7 +209,11 @@ pub(crate) fn read_text(source: Source) -> Result<String, Problem> {
         .or_else(|error| utf8(error.as_bytes(), 1).map(str::to_owned))
 }
 
-pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
+pub(crate) fn read(
+    source: Source,
+    options: &ReadOptions,
+    origin: &Arc<Origin>,
+) -> Result<Dataset, Problem> {
     let text = read_text(source)?;
     let parser = ValueParser::new(options);
     let layout = Layout::of(&text, options, &parser)?;
@@ -215,20 +230,30 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     }
 
     let is_id = |field: usize| {
-        has_header && (grid_shape::marks_id(&names[field]) || field == 0 && names[0].is_empty())
+        origin.is_index(field)
+            || has_header
+                && (grid_shape::marks_id(&names[field]) || field == 0 && names[0].is_empty())
     };
     // A separator at the end of every line leaves a column with neither name nor values.
     let is_padding =
         |field: usize| has_header && names[field].is_empty() && tallies[field].numbers == 0;
-    let (carried, fitted): (Vec<_>, Vec<_>) = (0..layout.width)
-        .partition(|&field| is_id(field) || is_padding(field) || tallies[field].is_text());
+    // Postcodes, say, which the file holds as text.
+    let is_code = |field: usize| {
+        origin.declares_text(field) && tallies[field].words == 0 && !options.label_words
+    };
+    let (carried, fitted): (Vec<_>, Vec<_>) = (0..layout.width).partition(|&field| {
+        is_id(field) || is_padding(field) || is_code(field) || tallies[field].is_text()
+    });
     if fitted.is_empty() {
+        let reading =
+            origin.is_text().then(|| format!(", when read as {separator}-separated text"));
         return Err(Problem::content(format!(
-            "no column holds numbers, when read as {separator}-separated text{}",
+            "no column holds numbers{}{}",
+            reading.unwrap_or_default(),
             layout.hint(options)
         )));
     }
-    body.check_values(&fitted, &layout, &parser)?;
+    body.check_values(&fitted, &layout, &parser, origin)?;
     let mut marks = Marks::default();
     fitted.iter().for_each(|&field| marks.merge(&tallies[field].marks));
     let decimal = marks.settle(separator, options)?;
@@ -249,8 +274,9 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         reading += "; column names repeat, so columns are numbered";
     }
     for &field in carried.iter().filter(|&&field| !is_id(field) && tallies[field].numbers > 0) {
-        warnings
-            .push(format!("{} holds more words than numbers, so it is not fitted", name(field)));
+        let cause =
+            if is_code(field) { "is stored as text" } else { "holds more words than numbers" };
+        warnings.push(format!("{} {cause}, so it is not fitted", name(field)));
     }
     if carried.len() > fitted.len() && !layout.hint(options).is_empty() {
         warnings
@@ -263,7 +289,11 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
         ));
     }
     if let Some(line) = body.scan.empty_line {
-        warnings.push(format!("line {line} holds only separators: it is a row with nothing known"));
+        let place = match origin.is_text() {
+            true => format!("line {line} holds only separators"),
+            false => format!("the row of {} is empty", origin.place(line, 0)),
+        };
+        warnings.push(format!("{place}: it is a row with nothing known"));
     }
 
     if !body.totals.is_empty() {
@@ -278,8 +308,10 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     let labels = [(rows, dense.nrows), (columns.flatten(), dense.ncols)]
         .map(|(named, len)| named.unwrap_or_else(|| Labels::numbered(1, len)));
     let mut dataset = Dataset::new(dense.into(), labels, &reading);
-    let pieces = body.pieces;
+    let (pieces, width, origin) = (body.pieces, layout.width, origin.clone());
+    let header = has_header.then(|| names.iter().map(|name| name.to_string()).collect());
     dataset.warnings = warnings;
-    dataset.grid_text = Some(GridText { text, separator, decimal, pieces, fitted });
+    dataset.grid_text =
+        Some(GridText { text, separator, decimal, pieces, fitted, width, header, origin });
     Ok(dataset)
 }

@@ -7,10 +7,15 @@ use super::grid::read_text;
 use super::grid_shape::marks_id;
 use super::label_words;
 use super::layout::Layout;
+use super::pieces::Piece;
 use super::records::Records;
 use super::values::{Cell, Marks, ValueParser};
 use crate::error::{blame, excerpt, file_name};
-use crate::write::fields::Dialect;
+use crate::typed::{self, origin::Origin};
+use crate::write::{
+    fields::Dialect,
+    table::{Field, TableWriter},
+};
 use crate::{DecimalMark, Error, Labels, Output, Problem, ReadOptions};
 use crate::{format::Format, source::Source};
 
@@ -32,6 +37,10 @@ pub struct Pairs {
     dialect: Dialect,
     header_end: Option<usize>,
     line_ends: Vec<usize>,
+    /// The first line's fields, the lines of the pairs, and whether the file was text.
+    names: Vec<String>,
+    body: Piece,
+    is_text: bool,
 }
 
 /// Reads the pairs at `path` (`-` is standard input) and looks them up in `rows` and `columns`.
@@ -42,15 +51,17 @@ pub fn read_pairs(
     columns: &Labels,
 ) -> Result<Pairs, Error> {
     blame(&file_name(path.as_ref(), "standard input"), || {
-        let source = Source::open(path.as_ref())?;
-        if !matches!(source.format, Format::Text(_)) {
-            return Err(Problem::content("pairs must be a text table of row and column ids"));
-        }
-        parse(read_text(source)?, options, [rows, columns])
+        let (source, options, origin) = typed::as_text(Source::open(path.as_ref())?, options)?;
+        parse(read_text(source)?, &options, [rows, columns], &origin)
     })
 }
 
-fn parse(text: String, options: &ReadOptions, labels: [&Labels; 2]) -> Result<Pairs, Problem> {
+fn parse(
+    text: String,
+    options: &ReadOptions,
+    labels: [&Labels; 2],
+    origin: &Origin,
+) -> Result<Pairs, Problem> {
     let parser = ValueParser::new(options);
     let layout = Layout::of(&text, options, &parser)?;
     let separator = layout.separator;
@@ -91,7 +102,21 @@ fn parse(text: String, options: &ReadOptions, labels: [&Labels; 2]) -> Result<Pa
         format!("Read {} {}.", cells.len(), layout.describe("pairs", has_header, decimal));
     let header_end = has_header.then_some(layout.first.span.end);
     let dialect = Dialect { separator, decimal };
-    Ok(Pairs { cells, values, description, text, dialect, header_end, line_ends })
+    let (description, is_text) = (origin.describe(&description), origin.is_text());
+    let (names, body) =
+        (layout.names.iter().map(|name| name.to_string()).collect(), layout.body(has_header));
+    Ok(Pairs {
+        cells,
+        values,
+        description,
+        text,
+        dialect,
+        header_end,
+        line_ends,
+        names,
+        body,
+        is_text,
+    })
 }
 
 pub(crate) fn is_heading(id: &str) -> bool {
@@ -139,7 +164,9 @@ impl Pairs {
     pub fn write(&self, output: &mut Output, columns: &[(&str, &[f64])]) -> Result<(), Error> {
         assert!(columns.iter().all(|(_, values)| values.len() == self.cells.len()));
         output.attempt(|output| {
-            output.text_separator()?;
+            if !self.is_text || !matches!(output.format, Format::Text(_)) {
+                return self.write_converted(output, columns);
+            }
             let (text, mut copied, mut added) = (self.text.as_bytes(), 0, Vec::new());
             let header = self.header_end.map(|end| (None, end));
             let lines = self.line_ends.iter().enumerate().map(|(pair, &end)| (Some(pair), end));
@@ -158,5 +185,32 @@ impl Pairs {
             }
             Ok(output.write_all(if copied < text.len() { &text[copied..] } else { b"\n" })?)
         })
+    }
+
+    fn write_converted(
+        &self,
+        output: &mut Output,
+        columns: &[(&str, &[f64])],
+    ) -> Result<(), Problem> {
+        let has_header = self.header_end.is_some();
+        let numbered: Vec<_> =
+            (1..=self.names.len()).map(|number| format!("column_{number}")).collect();
+        let names = if has_header { &self.names } else { &numbered }.iter().map(String::as_str);
+        let names = names.chain(columns.iter().map(|(name, _)| *name));
+        let mut table = TableWriter::start(output, names.clone())?;
+        if has_header {
+            table.heading(names.map(Field::Text))?;
+        }
+        let (mut records, mut pair) =
+            (Records::within(&self.text, &self.body, self.dialect.separator), 0);
+        while records.advance()? {
+            if !records.is_only_separators() {
+                let texts = records.texts();
+                let added = columns.iter().map(|(_, values)| Field::Number(values[pair]));
+                table.fields(records.typed(&texts).chain(added))?;
+                pair += 1;
+            }
+        }
+        table.end()
     }
 }

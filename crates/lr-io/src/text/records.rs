@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter};
 
 use super::pieces::{Piece, count_lines};
-use crate::{Problem, Separator, limits::MAX_FIELDS};
+use crate::{Problem, Separator, limits::MAX_FIELDS, write::table::Field};
 
 /// A cursor over the records of a text. Blank lines are passed over.
 #[derive(Clone)]
@@ -108,6 +108,14 @@ impl<'a> Records<'a> {
 
     pub fn texts(&self) -> Vec<Cow<'a, str>> {
         (0..self.fields.len()).map(|index| self.field(index)).collect()
+    }
+
+    /// The current record's `texts`, with what their quotes say about their types.
+    pub fn typed<'t>(&'t self, texts: &'t [Cow<'_, str>]) -> impl Iterator<Item = Field<'t>> {
+        self.fields.iter().zip(texts).map(|(span, text)| match span.len() > text.len() {
+            true => Field::Text(text),
+            false => Field::Unquoted(text),
+        })
     }
 
     #[inline]

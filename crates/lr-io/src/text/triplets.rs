@@ -9,6 +9,7 @@ use super::records::Records;
 use super::values::{Cell, Marks, ValueParser};
 use crate::labels::{IdBatch, Names};
 use crate::listed::{self, LineMap, Listed};
+use crate::typed::origin::Origin;
 use crate::{Dataset, Labels, Problem, ReadOptions, error::excerpt, source::Source};
 
 /// Names of a column that holds the values.
@@ -23,7 +24,11 @@ struct Batch {
     marks: Marks,
 }
 
-pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
+pub(crate) fn read(
+    source: Source,
+    options: &ReadOptions,
+    origin: &Origin,
+) -> Result<Dataset, Problem> {
     let parser = ValueParser::new(options);
     let size = source.size.unwrap_or(0);
     let mut stream = Stream::new(source.decoded().reader);
@@ -53,7 +58,7 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     let mut names = [Names::default(), Names::default()];
     let parse = |bytes: &[u8], line| {
         let records = Records::new(utf8(bytes, line)?, line, layout.separator);
-        parse_batch(records, layout.width, columns, &parser, &advice)
+        parse_batch(records, layout.width, columns, &parser, &advice, origin)
     };
     stream.parse(Some(layout.separator), parse, |batch| {
         let [rows, cols] = [0, 1].map(|axis| names[axis].intern_batch(&batch.ids[axis]));
@@ -98,9 +103,10 @@ fn seems_reordered(layout: &Layout<'_>, value: usize) -> bool {
 fn parse_batch(
     mut records: Records<'_>,
     width: usize,
-    [row, column, value]: [usize; 3],
+    fields @ [row, column, value]: [usize; 3],
     parser: &ValueParser,
     advice: &str,
+    origin: &Origin,
 ) -> Result<Batch, Problem> {
     let mut batch = Batch::default();
     while records.advance()? {
@@ -114,7 +120,12 @@ fn parse_batch(
             return Err(Problem::line(line, "an id is empty"));
         }
         let Some(value) = parser.parse(&text).value() else {
-            let place = format!("line {line} (row {}, column {})", excerpt(&row), excerpt(&column));
+            let place = format!(
+                "{} (row {}, column {})",
+                origin.place(line, fields[2]),
+                excerpt(&row),
+                excerpt(&column)
+            );
             return Err(match parser.refusal(place, &text) {
                 // Below a good value, the word is a stray, and the columns are in order.
                 problem @ Problem::Value { .. } if batch.values.is_empty() => {

@@ -19,7 +19,7 @@ const BLOCK_CELLS: usize = 1 << 14;
 const BAND_CELLS: usize = 1 << 25;
 
 /// Puts a row's values in a slice that is as long as a row.
-type RowSource<'a> = &'a (dyn Fn(usize, &mut [f64]) + Sync);
+pub(super) type RowSource<'a> = &'a (dyn Fn(usize, &mut [f64]) + Sync);
 
 impl Dataset {
     /// Refuses, before any fitting, what [`write_filled`](Self::write_filled) would refuse: a
@@ -27,8 +27,12 @@ impl Dataset {
     pub fn check_filled(&self, output: &Output) -> Result<(), Error> {
         let (nrows, ncols) = self.shape();
         blame(&output.file, || match output.format {
-            Format::Npz => {
-                Err(Problem::content("a filled matrix is written as text, .npy or .mtx"))
+            Format::Npz | Format::Matlab => Err(Problem::content(
+                "a filled matrix is written as text, .xlsx, .parquet, .npy or .mtx",
+            )),
+            Format::Xlsx => {
+                let (nrows, ncols) = self.converted_shape();
+                limits::check_sheet(nrows as u64, ncols as u64)
             }
             _ => limits::check_dense(nrows as u64, ncols as u64),
         })
@@ -66,14 +70,17 @@ impl Dataset {
             self.restore_known(row, values, keep_known);
         };
         output.attempt(|output| match (output.format, &self.grid_text, &self.cells) {
-            (Format::Text(_), Some(grid), Cells::Dense(dense, _)) => {
+            (Format::Text(_), Some(grid), Cells::Dense(dense, _)) if grid.origin.is_text() => {
                 write_as_typed(output, grid, dense.view(), estimate, keep_known)
+            }
+            (Format::Text(_), Some(_), _) | (Format::Xlsx | Format::Parquet, _, _) => {
+                self.write_converted(output, &filled)
             }
             (Format::Text(separator), _, _) => {
                 self.write_grid(output, Dialect::new(separator), &filled)
             }
             (Format::MatrixMarket, _, _) => write_matrix_market(output, self.shape(), &filled),
-            (Format::Npy | Format::Npz, _, _) => {
+            (Format::Npy | Format::Npz | Format::Matlab, _, _) => {
                 write_header(output, "<f8", &<[usize; 2]>::from(self.shape()))?;
                 write_rows(output, self.shape(), &filled, |_, values, bytes| {
                     bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));

@@ -1,5 +1,6 @@
 //! Results on their way to disk.
 
+mod converted;
 pub(crate) mod fields;
 mod filled;
 pub(crate) mod output;

@@ -33,7 +33,7 @@ impl Output {
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = file_name(path, "standard output");
-        let (format, sink) = blame(&file, || Ok((Format::of(path)?, Sink::open(path)?)))?;
+        let (format, sink) = blame(&file, || Ok((Format::of_output(path)?, Sink::open(path)?)))?;
         Ok(Self { file, format, writer: BufWriter::with_capacity(64 << 10, sink) })
     }
 
@@ -65,9 +65,18 @@ impl Output {
         self.attempt(|output| Ok(output.write_all(bytes)?))
     }
 
-    /// Refuses, before any work, a name under which no text table can be written.
+    /// Refuses, before any work, a name under which no table can be written.
     pub fn check_table(&self) -> Result<(), Error> {
-        blame(&self.file, || self.text_separator().map(drop))
+        self.check_rows(0)
+    }
+
+    /// Like [`check_table`](Self::check_table), for a table of so many rows below its header.
+    pub fn check_rows(&self, rows: usize) -> Result<(), Error> {
+        blame(&self.file, || match self.format {
+            Format::Xlsx => crate::limits::check_sheet(rows as u64 + 1, 1),
+            Format::Parquet => Ok(()),
+            _ => self.text_separator().map(drop),
+        })
     }
 
     /// Runs `work`, and names this file if it fails.
@@ -81,7 +90,9 @@ impl Output {
     pub(crate) fn text_separator(&self) -> Result<Separator, Problem> {
         match self.format {
             Format::Text(separator) => Ok(separator),
-            _ => Err(Problem::content("this result is a text table; name it .csv or .tsv")),
+            _ => Err(Problem::content(
+                "this result is a table; name it .csv, .tsv, .xlsx or .parquet",
+            )),
         }
     }
 }

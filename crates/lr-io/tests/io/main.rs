@@ -7,6 +7,7 @@ mod images;
 mod lists;
 mod properties;
 mod reference_files;
+mod typed;
 
 use std::fs;
 use std::path::PathBuf;

@@ -5,9 +5,9 @@ use proptest::test_runner::RngSeed;
 
 use crate::*;
 
-const NAMES: [&str; 6] = ["a.csv", "a.tsv", "a.csv.gz", "a.mtx", "a.mtx.gz", "a.npy"];
+const NAMES: [&str; 7] = ["a.parquet", "a.csv", "a.tsv", "a.csv.gz", "a.mtx", "a.mtx.gz", "a.npy"];
 
-fn config(cases: u32) -> ProptestConfig {
+pub fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),

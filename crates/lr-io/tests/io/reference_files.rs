@@ -13,7 +13,7 @@ fn reference_files_read_as_expected() {
     if !root.is_dir() {
         return eprintln!("skipped: there is no folder {}", root.display());
     }
-    for folder in ["mtx", "npy"].map(|name| root.join(name)) {
+    for folder in ["mat", "mtx", "npy"].map(|name| root.join(name)) {
         let files: Value =
             serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
         for (name, expected) in files.as_object().unwrap() {
@@ -33,6 +33,9 @@ fn check(path: &Path, variable: Option<String>, expected: &Value) {
     if let Some(cause) = expected["refuse"].as_str() {
         let problem = result.err().unwrap().problem.to_string();
         return assert!(problem.contains(cause.split(' ').next().unwrap()), "{problem}");
+    }
+    if path.extension().unwrap() == "mat" && expected["sparse"] == true {
+        return assert_refused(result, &["is sparse", "full(A)"]);
     }
     let dataset = result.unwrap();
     let (nrows, ncols) = dataset.shape();

@@ -142,6 +142,6 @@ impl<'a> Table<'a> {
                 None => Field::Text(""),
             }))?;
         }
-        Ok(())
+        Ok(writer.finish()?)
     }
 }

@@ -1,0 +1,66 @@
+//! What the text reader needs to know about the file behind its text.
+
+use super::parquet::Original;
+
+#[derive(Default)]
+pub(crate) struct Origin {
+    pub kind: Kind,
+    /// The lines of the text that start inside a cell, in order.
+    pub(super) continued_lines: Vec<u64>,
+}
+
+#[derive(Default)]
+pub(crate) enum Kind {
+    #[default]
+    Text,
+    Sheet {
+        name: String,
+        /// The sheet's column, from 0, that is the first field.
+        first_column: usize,
+    },
+    Parquet(Original),
+}
+
+impl Origin {
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind, Kind::Text)
+    }
+
+    /// Where the file's own user would look for a field.
+    pub fn place(&self, line: u64, field: usize) -> String {
+        let row = line - self.continued_lines.partition_point(|&other| other <= line) as u64;
+        match &self.kind {
+            Kind::Text => format!("line {line}"),
+            Kind::Sheet { first_column, .. } => cell_name(row, first_column + field),
+            Kind::Parquet(_) => format!("record {}", row - 1),
+        }
+    }
+
+    /// Whether the file says that a field names the rows.
+    pub fn is_index(&self, field: usize) -> bool {
+        matches!(&self.kind, Kind::Parquet(file) if field < file.index_count)
+    }
+
+    /// Whether the file says that a field is text, whatever it looks like.
+    pub fn declares_text(&self, field: usize) -> bool {
+        matches!(&self.kind, Kind::Parquet(file) if file.is_text(field))
+    }
+
+    /// The text reader's `description`, with the true format in place of the transcript's.
+    pub fn describe(&self, description: &str) -> String {
+        let called = |format| description.replacen("comma-separated", format, 1);
+        match &self.kind {
+            Kind::Text => description.into(),
+            Kind::Sheet { name, .. } => {
+                called("spreadsheet") + &format!(" Its sheet is \"{name}\".")
+            }
+            Kind::Parquet(_) => called("Parquet"),
+        }
+    }
+}
+
+/// Such as "cell C5", for a `row` from 1 and a `column` from 0.
+pub(super) fn cell_name(row: u64, column: usize) -> String {
+    let column = column.min(usize::from(u16::MAX - 1)) as u16;
+    format!("cell {}{row}", rust_xlsxwriter::column_number_to_name(column))
+}

@@ -1,0 +1,87 @@
+//! A Parquet file's columns, turned into rows.
+
+use bytes::Bytes;
+use parquet::basic::Compression;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use serde_json::Value;
+
+use super::{Original, PANDAS_KEY, column};
+use crate::typed::origin::{Kind, Origin};
+use crate::typed::transcript::Transcript;
+use crate::{Problem, ReadOptions, error::excerpt, limits};
+
+/// The rows that are decoded at a time: enough to repay a call, and few enough for a wide table.
+const BATCH_ROWS: usize = 256;
+
+pub(crate) fn transcribe(bytes: Vec<u8>, _: &ReadOptions) -> Result<(Vec<u8>, Origin), Problem> {
+    let bytes = Bytes::from(bytes);
+    let reader = SerializedFileReader::new(bytes.clone())?;
+    let metadata = reader.metadata();
+    let schema = metadata.file_metadata().schema_descr();
+    let columns = schema.columns();
+    let is_nested =
+        |&at: &usize| columns[at].max_rep_level() > 0 || columns[at].path().parts().len() > 1;
+    if let Some(at) = (0..columns.len()).find(is_nested) {
+        return Err(Problem::Content(format!(
+            "column \"{}\" holds lists or records; save the table with plain columns only",
+            excerpt(schema.get_column_root(at).name())
+        )));
+    }
+    let group_rows = metadata.row_groups().iter().map(|group| group.num_rows() as u64);
+    let nrows = group_rows.fold(0, u64::saturating_add);
+    if nrows == 0 || columns.is_empty() {
+        return Err(Problem::Empty);
+    }
+    limits::check_dense(nrows, columns.len() as u64)?;
+
+    let notes = metadata.file_metadata().key_value_metadata().into_iter().flatten();
+    let pandas = notes.filter(|note| note.key == PANDAS_KEY).find_map(|note| note.value.as_ref());
+    let pandas: Value = pandas.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let index = pandas["index_columns"].as_array().map_or(&[][..], Vec::as_slice);
+    let is_unnamed = |at: usize| columns[at].name().starts_with("__index_level_");
+    let is_index =
+        |&at: &usize| is_unnamed(at) || index.iter().any(|name| name == columns[at].name());
+    let (mut order, others): (Vec<_>, Vec<_>) = (0..columns.len()).partition(is_index);
+    let index_count = order.len();
+    order.extend(others);
+
+    let mut transcript = Transcript::default();
+    for &at in &order {
+        transcript.text(if is_unnamed(at) { "" } else { columns[at].name() });
+    }
+    transcript.end_row()?;
+    for (number, group) in metadata.row_groups().iter().enumerate() {
+        group.columns().iter().try_for_each(check_chunk)?;
+        let (pages, rows) = (reader.get_row_group(number)?, group.num_rows() as usize);
+        let open = |&at: &usize| column::open(&columns[at], pages.get_column_page_reader(at)?);
+        let mut cursors = order.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+        for row in 0..rows {
+            for cursor in &mut cursors {
+                if row % BATCH_ROWS == 0 {
+                    cursor.load(BATCH_ROWS.min(rows - row))?;
+                }
+                cursor.spell_next(&mut transcript);
+            }
+            transcript.end_row()?;
+        }
+    }
+    let original = Original { bytes, metadata: metadata.clone(), pandas, order, index_count };
+    Ok(transcript.finish(Kind::Parquet(original)))
+}
+
+fn check_chunk(chunk: &ColumnChunkMetaData) -> Result<(), Problem> {
+    let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+    if start < 0 || chunk.compressed_size() < 0 {
+        return Err(Problem::content("the file is damaged: a column lies outside it"));
+    }
+    match chunk.compression() {
+        Compression::UNCOMPRESSED
+        | Compression::SNAPPY
+        | Compression::GZIP(_)
+        | Compression::ZSTD(_) => Ok(()),
+        _ => Err(Problem::content(
+            "its compression is not supported; save it with snappy, zstd or gzip",
+        )),
+    }
+}
