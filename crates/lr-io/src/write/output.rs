@@ -11,6 +11,9 @@ use crate::error::{blame, file_name};
 use crate::format::{Format, is_gzip};
 use crate::{Error, Problem, Separator};
 
+/// The fastest level that fits its codes to the data, which digits need in order to shrink.
+const GZIP_LEVEL: Compression = Compression::new(2);
+
 /// A file in the making. Its path is untouched until [`commit`](Self::commit), and dropping it
 /// leaves nothing behind.
 #[must_use = "nothing is written until `commit`"]
@@ -119,7 +122,7 @@ impl Sink {
             Err(error) => return Err(error),
         };
         Ok(match is_gzip(path) {
-            true => Self::Gzip(Box::new(GzEncoder::new(file, Compression::fast()))),
+            true => Self::Gzip(Box::new(GzEncoder::new(file, GZIP_LEVEL))),
             false => Self::File(file),
         })
     }
