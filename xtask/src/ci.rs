@@ -9,8 +9,9 @@ use crate::{Result, python};
 
 type Stage = (&'static str, fn() -> Result);
 
-/// Quickest first.
-const STAGES: [Stage; 3] = [("python", check_python), ("lint", lint), ("test", test)];
+/// Quickest first, but `pytest` after `test`, whose build it reuses.
+const STAGES: [Stage; 4] =
+    [("python", check_python), ("lint", lint), ("test", test), ("pytest", pytest)];
 
 /// Runs the `chosen` stages, or all of them if none is named.
 pub fn run(chosen: &[String]) -> Result {
@@ -54,6 +55,13 @@ fn test() -> Result {
         eprintln!("warning: {skip}");
     }
     Ok(())
+}
+
+fn pytest() -> Result {
+    // Naming a test brings in the features of the tests' build, so only lr-py is left to compile.
+    execute(&mut cargo("build --workspace --lib --test linalg"))?;
+    python::place_extension()?;
+    execute(&mut command(python::environment("checks", "xtask/requirements.txt")?, "-m pytest"))
 }
 
 /// Runs tests with their output shown, and gathers the lines in which one says it was skipped.

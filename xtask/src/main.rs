@@ -13,7 +13,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 Usage: cargo xtask TASK
 
-  ci [STAGE...]    every check and test, or only these stages: python, lint, test
+  ci [STAGE...]    every check and test, or only these stages: python, lint, test, pytest
   bench [CASE...]  time `lr` beside its peers (`bench --help` lists the cases and options)
   list             the papers' experiments, with their parameters
   run NAME|all     run experiments and check their claims (`run --help` lists the options)";

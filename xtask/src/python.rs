@@ -1,5 +1,6 @@
-//! Python environments, kept under `target/`.
+//! Python environments, kept under `target/`, and the package's compiled module.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::path::PathBuf;
 
@@ -20,4 +21,14 @@ pub fn environment(name: &str, requirements: &str) -> Result<PathBuf> {
         fs::write(installed, wanted)?;
     }
     Ok(python)
+}
+
+/// Puts the dev build of `lr-py` beside the package's source, where Python imports it from.
+pub fn place_extension() -> Result {
+    let name = if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" };
+    let placed = root().join("python/lrkit").join(name);
+    // Writing over a library would crash any process that has it loaded.
+    fs::remove_file(&placed).ok();
+    fs::copy(target().join(format!("debug/{DLL_PREFIX}_native{DLL_SUFFIX}")), placed)?;
+    Ok(())
 }

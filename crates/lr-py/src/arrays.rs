@@ -1,0 +1,74 @@
+//! NumPy arrays in and out, by the buffer protocol.
+
+use lr_core::faer::MatRef;
+use pyo3::buffer::{Element, PyBuffer};
+use pyo3::prelude::*;
+use rayon::prelude::*;
+
+use crate::Reply;
+
+/// Elements in C order. It is a copy, which Python cannot change under a running fit.
+pub struct Array<T> {
+    pub shape: Vec<usize>,
+    pub values: Vec<T>,
+}
+
+/// An element, with the name that NumPy gives its type.
+pub trait Item: Element {
+    const DTYPE: &'static str;
+}
+
+impl Item for f64 {
+    const DTYPE: &'static str = "float64";
+}
+
+impl Item for i64 {
+    const DTYPE: &'static str = "int64";
+}
+
+impl Item for u8 {
+    const DTYPE: &'static str = "uint8";
+}
+
+impl<T: Element> Array<T> {
+    pub fn read(array: &Bound<PyAny>) -> PyResult<Self> {
+        let buffer = PyBuffer::get(array)?;
+        Ok(Self { shape: buffer.shape().to_vec(), values: buffer.to_vec(array.py())? })
+    }
+}
+
+impl<T: Item> Array<T> {
+    pub fn vector(values: Vec<T>) -> Self {
+        Self { shape: vec![values.len()], values }
+    }
+
+    pub fn into_numpy(self, py: Python) -> Reply {
+        let array = py.import("numpy")?.call_method1("empty", (self.shape, T::DTYPE))?;
+        PyBuffer::get(&array)?.copy_from_slice(py, &self.values)?;
+        Ok(array.unbind())
+    }
+}
+
+impl Array<f64> {
+    /// The matrix whose rows `row` writes, on all threads.
+    pub fn by_rows((rows, cols): (usize, usize), row: impl Fn(usize, &mut [f64]) + Sync) -> Self {
+        let mut values = vec![0.0; rows * cols];
+        values.par_chunks_mut(cols.max(1)).enumerate().for_each(|(i, out)| row(i, out));
+        Self { shape: vec![rows, cols], values }
+    }
+
+    pub fn of_matrix(matrix: MatRef<f64>) -> Self {
+        let values = matrix.row_iter().flat_map(|row| row.iter().copied()).collect();
+        Self { shape: vec![matrix.nrows(), matrix.ncols()], values }
+    }
+}
+
+/// Positions as an array of `int64`.
+pub fn positions(py: Python, positions: impl IntoIterator<Item = usize>) -> Reply {
+    Array::vector(positions.into_iter().map(|position| position as i64).collect()).into_numpy(py)
+}
+
+/// Numbers as an array of `float64`.
+pub fn numbers(py: Python, numbers: impl IntoIterator<Item = f64>) -> Reply {
+    Array::vector(numbers.into_iter().collect()).into_numpy(py)
+}

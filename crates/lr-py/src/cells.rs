@@ -1,0 +1,130 @@
+//! The cells of a matrix with their ids, as `lrkit._cells.Cells` holds them.
+
+use lr_core::faer::MatRef;
+use lr_fit::{Duplicates, Entries, Error, Observed, Table, Triplets};
+use lr_io::Labels;
+use lr_io::limits::{MAX_DIMENSION, MAX_UNBACKED_DIMENSION};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyRange;
+
+use crate::arrays::Array;
+
+/// A grid, or a list of cells. In both, NaN is a missing cell.
+pub struct Cells {
+    values: Vec<f64>,
+    /// The row and column of each value, unless the values are a grid.
+    places: Option<[Vec<u32>; 2]>,
+    rows: Labels,
+    columns: Labels,
+}
+
+/// Labels from a `range`, or from distinct texts.
+fn labels(ids: &Bound<PyAny>) -> PyResult<Labels> {
+    if ids.is_instance_of::<PyRange>() {
+        return Ok(Labels::numbered(ids.getattr("start")?.extract()?, ids.len()?));
+    }
+    Labels::named(ids.extract::<Vec<String>>()?).ok_or_else(|| {
+        PyValueError::new_err("two different ids read the same as text, as 7 and '7' do")
+    })
+}
+
+impl Cells {
+    pub fn read(cells: &Bound<PyAny>) -> PyResult<Self> {
+        let values = Array::read(&cells.getattr("values")?)?.values;
+        let places: Option<(Bound<PyAny>, Bound<PyAny>)> = cells.getattr("places")?.extract()?;
+        let places = match places {
+            Some((rows, columns)) => {
+                Some([Array::read(&rows)?.values, Array::read(&columns)?.values])
+            }
+            None => None,
+        };
+        let rows = labels(&cells.getattr("row_labels")?)?;
+        let columns = labels(&cells.getattr("column_labels")?)?;
+        // Even an empty row takes memory, and running out of that would end the interpreter.
+        let limit = (values.len() as u64).clamp(MAX_UNBACKED_DIMENSION, MAX_DIMENSION);
+        let (m, n, count) = (rows.len(), columns.len(), values.len());
+        if m.max(n) as u64 > limit {
+            return Err(PyValueError::new_err(format!(
+                "a {m} × {n} matrix with {count} cells is past the limit of {limit} rows or columns"
+            )));
+        }
+        Ok(Self { values, places, rows, columns })
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.columns.len())
+    }
+
+    pub fn grid(&self) -> Option<MatRef<'_, f64>> {
+        let (rows, cols) = self.shape();
+        self.places.is_none().then(|| MatRef::from_row_major_slice(&self.values, rows, cols))
+    }
+
+    /// The row and column of the value at `index`, by their ids.
+    fn place(&self, index: usize) -> String {
+        let (i, j) = match &self.places {
+            Some([rows, columns]) => (rows[index] as usize, columns[index] as usize),
+            None => (index / self.columns.len(), index % self.columns.len()),
+        };
+        format!("row {}, column {}", self.rows.id(i), self.columns.id(j))
+    }
+
+    /// Refuses the first value that `is_unusable`.
+    pub fn refuse(&self, is_unusable: impl Fn(f64) -> bool) -> Result<(), Error> {
+        let Some(index) = self.values.iter().position(|&value| is_unusable(value)) else {
+            return Ok(());
+        };
+        let (place, value) = (self.place(index), self.values[index]);
+        Err(Error::Mismatch(format!("{place} holds {value}, which is not a finite number")))
+    }
+
+    /// The known cells.
+    pub fn entries(&self, duplicates: Duplicates) -> Result<Entries, Error> {
+        self.refuse(f64::is_infinite)?;
+        if let Some(grid) = self.grid() {
+            return Ok(Entries::from_dense(grid)?);
+        }
+        let known = || (0..self.values.len()).filter(|&index| !self.values[index].is_nan());
+        let mut triplets = Triplets::default();
+        if let Some([rows, columns]) = &self.places {
+            known()
+                .for_each(|index| triplets.push(rows[index], columns[index], self.values[index]));
+        }
+        let (rows, cols) = self.shape();
+        Entries::from_triplets(rows, cols, triplets, duplicates).map_err(|error| match error {
+            lr_core::Error::Duplicate { first, second, .. } => {
+                let [first, second] = [first, second].map(|nth| known().nth(nth).unwrap_or(nth));
+                Error::Mismatch(format!(
+                    "{} is given twice, at positions {first} and {second}; \
+                     choose duplicates='mean' or duplicates='last'",
+                    self.place(first)
+                ))
+            }
+            error => error.into(),
+        })
+    }
+
+    /// `entries` under these ids.
+    pub fn table<'a>(&'a self, entries: &'a Entries) -> Result<Table<'a>, Error> {
+        Table::new(entries, &self.rows, &self.columns)
+    }
+
+    /// The known cells, with any `weights`.
+    pub fn weighted(
+        &self,
+        weights: Option<&Self>,
+        duplicates: Duplicates,
+    ) -> Result<Entries, Error> {
+        let entries = self.entries(duplicates)?;
+        let Some(weights) = weights else { return Ok(entries) };
+        self.table(&entries)?.weighted(&weights.table(&weights.entries(duplicates)?)?)
+    }
+
+    /// A grid as a robust fit takes it, with no copy.
+    pub fn observed(&self) -> Result<Observed<'_>, Error> {
+        self.refuse(f64::is_infinite)?;
+        let grid = self.grid().ok_or_else(|| Error::Mismatch("a dense matrix is needed".into()))?;
+        Observed::new(grid, &self.rows, &self.columns)
+    }
+}
