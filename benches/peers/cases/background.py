@@ -52,7 +52,7 @@ def _ours(setup: Setup, folder: Path, *, timing: bool = False) -> tuple[Run, Mas
 
 def _subtract(frames: Pixels, model: str) -> list[Pixels]:
     create = {"MOG2": cv2.createBackgroundSubtractorMOG2, "KNN": cv2.createBackgroundSubtractorKNN}
-    subtractor = create[model]()  # type: ignore[operator]
+    subtractor = create[model]()
     return [subtractor.apply(frame) for frame in frames]
 
 
