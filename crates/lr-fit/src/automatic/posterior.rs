@@ -15,6 +15,8 @@ use crate::row_model::RowModel;
 use crate::uncertainty::Uncertainty;
 use crate::{Error, Fit, Model, Summary, Table};
 
+/// The largest singular value of noise scatters about its limit, and uneven noise exceeds it.
+const EDGE_MARGIN: f64 = 1.3;
 /// The mean of the samples is stored with at most this many columns per component sampled.
 const STORED_PER_COMPONENT: usize = 3;
 /// Held-out cells that the summary keeps for a plot.
@@ -95,7 +97,16 @@ impl Sampled<'_> {
             "Bayesian factorisation with learned offsets, noise and penalty; {}",
             units.describe()
         );
-        let clear = clear_rank(&spectrum, self.entries, misfit(self.entries, &x, &[]));
+        // A fit takes in as much noise as it does better on known cells than on held-out ones, and
+        // noise of size `s` has singular values up to `s·(√m + √n)`.
+        let own = misfit(self.entries, &x, &[]);
+        let edge = (self.trial.standard_rmse() - own)
+            * ((x.shape().0 as f64).sqrt() + (x.shape().1 as f64).sqrt());
+        let noisy = spectrum
+            .iter()
+            .position(|&value| value <= EDGE_MARGIN * edge)
+            .unwrap_or(spectrum.len());
+        let clear = clear_rank(&spectrum[..noisy], self.entries, own);
         let mut summary = Summary::new("auto", problem, clear.min(self.rank), budget.into_report());
         let unit = if units.per_column { 1.0 } else { units.preparation.column_scales[0] };
         (summary.spectrum, summary.lambda) = (spectrum, Some(self.lambda * unit));

@@ -30,7 +30,9 @@ pub(super) struct HeldCell {
     pub estimate: f64,
     /// The part of the error that comes of a fold's few samples.
     jitter: f64,
-    /// The error on the standardised scale, in units of the spread that its fold claimed.
+    /// The size of the error on the standardised scale.
+    miss: f64,
+    /// The same in units of the spread that its fold claimed.
     surprise: f64,
     typical_spread: f64,
 }
@@ -100,13 +102,14 @@ impl Trial {
                 places.iter().zip(held).zip(posterior.held)
             {
                 let spread = posterior.variance.at(i, j).sqrt();
-                let surprise = (entries.values()[place] - estimate).abs() / spread;
+                let miss = (entries.values()[place] - estimate).abs();
                 cells.push(HeldCell {
                     column: j,
                     value: data.values()[place],
                     estimate: units.restore(j, estimate),
                     jitter: units.restore(j, estimate + jitter) - units.restore(j, estimate),
-                    surprise,
+                    miss,
+                    surprise: miss / spread,
                     typical_spread,
                 });
             }
@@ -115,6 +118,11 @@ impl Trial {
             }
         }
         Ok(Self { cells })
+    }
+
+    /// The root mean square error on the standardised scale.
+    pub fn standard_rmse(&self) -> f64 {
+        vector::rms(&self.cells.iter().map(|cell| cell.miss).collect::<Vec<_>>())
     }
 
     /// The errors in units of the spreads that `variance` claims. The final run claims less than
