@@ -58,6 +58,20 @@ pub(crate) fn fit_without_links(
     fit_in(table, pattern, settings, control, false)
 }
 
+/// The first step alone: the fit that matches every cell, if there is one that they determine.
+pub(crate) fn exact_fit(
+    table: &Table,
+    pattern: &Pattern,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Option<Fit>, Error> {
+    let mut budget = Budget::new(control);
+    let probe = probe(table.entries, pattern, settings, &mut budget)?;
+    let is_found =
+        !budget.is_spent() && probe.freedom.is_none() && probe.is_answer(pattern, settings.rank)?;
+    is_found.then(|| exact::fit(table, pattern, &probe, budget)).transpose()
+}
+
 fn fit_in(
     table: &Table,
     pattern: &Pattern,

@@ -3,6 +3,7 @@
 mod attempt;
 mod cells;
 mod estimate;
+mod narrow;
 mod outliers;
 mod refit;
 mod rows;
@@ -65,7 +66,8 @@ fn robust_fit(
         let (pattern, largest) = survey(data.cells)?;
         let sample = Sample::of(data.cells, pattern.counts(Axis::Rows).iter().sum());
         let attempt = Attempt::best(data.cells, &pattern, &sample, largest, settings, control)?;
-        attempt.into_fit(data, &pattern, &sample, settings, cleans)
+        let fit = attempt.into_fit(data, &pattern, &sample, settings, cleans)?;
+        narrow::reconsider(fit, data, &pattern, &sample, settings, control)
     })
 }
 

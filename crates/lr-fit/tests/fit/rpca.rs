@@ -141,3 +141,14 @@ fn robust_completion_of_a_noisy_table_is_nearly_as_good_as_without_the_outliers(
     let (best, robust) = (error(&clean, None), error(&struck, Some(lr_fit::Loss::Robust)));
     assert!(robust < 1.5 * best, "{robust} against {best}");
 }
+
+#[test]
+fn a_narrow_exact_table_is_recovered_past_the_robust_search() {
+    let lr_sim::Instance { entries, truth } =
+        lr_sim::Completion::new(200, 6, 2, 1080).least_per_line(4).draw().unwrap();
+    let Fit { model, summary } =
+        fit(&entries.map(|_, _, value| value + 10.0), &Settings::default());
+    assert_eq!((summary.rank, summary.outliers), (3, Some(0)));
+    let errors = Mat::from_fn(200, 6, |i, j| model.predict(i, j) - 10.0 - truth.at(i, j));
+    assert!(errors.norm_max() < 1e-5, "{}", errors.norm_max());
+}
