@@ -58,7 +58,7 @@ pub(crate) fn fit_without_links(
     fit_in(table, pattern, settings, control, false)
 }
 
-/// The first step alone: the fit that matches every cell, if there is one that they determine.
+/// The first step alone: the fit that matches every cell, if it finds one. Thin lines get a warning.
 pub(crate) fn exact_fit(
     table: &Table,
     pattern: &Pattern,
@@ -67,8 +67,7 @@ pub(crate) fn exact_fit(
 ) -> Result<Option<Fit>, Error> {
     let mut budget = Budget::new(control);
     let probe = probe(table.entries, pattern, settings, &mut budget)?;
-    let is_found =
-        !budget.is_spent() && probe.freedom.is_none() && probe.is_answer(pattern, settings.rank)?;
+    let is_found = !budget.is_spent() && probe.is_exact && probe.freedom.is_none();
     is_found.then(|| exact::fit(table, pattern, &probe, budget)).transpose()
 }
 

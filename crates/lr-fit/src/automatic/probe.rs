@@ -31,7 +31,7 @@ pub(super) struct Probe {
     pub x: Factored,
     /// Its relative error on new cells, by generalised cross-validation.
     pub error: f64,
-    is_exact: bool,
+    pub is_exact: bool,
     /// The [`freedom`] of an exact fit that the cells do not determine.
     pub freedom: Option<f64>,
     /// The caller's bound on the rank.
