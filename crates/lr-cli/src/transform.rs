@@ -36,7 +36,11 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
         let model = Model::load(&self.model)?;
-        let options = ReadOptions { label_words: model.is_binary(), ..self.reading.options() };
+        let options = ReadOptions {
+            label_words: model.is_binary(),
+            model_columns: Some(model.columns().clone()),
+            ..self.reading.options()
+        };
         let dataset = lr_io::read(&self.new_rows, &options)?;
         let dataset = dataset.with_columns(model.columns())?;
         ensure!(

@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use lr_core::Duplicates;
 
+use crate::Labels;
+
 /// Overrides for [`read`](crate::read). Messages call them by the `lr` command's flags.
 #[derive(Clone, Default)]
 pub struct ReadOptions {
@@ -27,6 +29,8 @@ pub struct ReadOptions {
     pub variable: Option<String>,
     /// `--sheet`: which sheet of a workbook to read, by name or by position from 1.
     pub sheet: Option<String>,
+    /// A model's columns. A grid's column with one of these names is never taken for text.
+    pub model_columns: Option<Labels>,
 }
 
 /// What stands between the fields of a text table.

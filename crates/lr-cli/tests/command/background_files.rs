@@ -45,6 +45,19 @@ fn frames_come_in_natural_order() {
 }
 
 #[test]
+fn dim_frames_of_16_bits_are_refused() {
+    let folder = Folder::with("");
+    for (high, is_refused) in [(7000, false), (7300, true), (12_000, false)] {
+        let image = lr_io::Image::new(2, 1, 1, lr_io::Samples::Sixteen(vec![7000, high]));
+        folder.write("0.png", image.to_png().unwrap());
+        match is_refused {
+            true => folder.refuses("background . -o out", &["0.png", "stretch"]),
+            false => assert!(Video::open(folder.path("")).is_ok()),
+        }
+    }
+}
+
+#[test]
 fn y4m_has_the_colours_of_bt_601() {
     let folder = Folder::with("");
     // Red on the left and blue on the right, at an odd size.

@@ -67,3 +67,10 @@ fn what_is_unknown_falls_back() {
     assert_eq!((&filled[1][..], &filled[2][..]), (&[2.0, 4.0, 3.0][..], &[4.0, 7.0, 4.0][..]));
     assert_close(filled[3][1], 2.0);
 }
+
+#[test]
+fn a_word_in_a_column_of_the_model_is_refused() {
+    let folder = fitted(NAMED, "");
+    folder.write("new.csv", "p,q,r\n1,oops,3\n2,,6\n");
+    folder.refuses("transform m.npz new.csv -o out.csv", &["(q)", "oops"]);
+}

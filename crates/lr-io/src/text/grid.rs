@@ -196,6 +196,17 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
+    /// Whether each field has a cell that is neither blank nor quoted: in a sheet, not text.
+    fn unquoted_fields(&self) -> Result<Vec<bool>, Problem> {
+        let (mut records, mut found) = (self.records.clone(), vec![false; self.scan.tallies.len()]);
+        while records.advance()? {
+            for (index, (found, span)) in found.iter_mut().zip(&records.fields).enumerate() {
+                *found = *found || !span.is_empty() && records.field(index).len() == span.len();
+            }
+        }
+        Ok(found)
+    }
+
     /// The texts of one field as row ids, if they are distinct.
     fn row_names(&self, field: usize) -> Option<Labels> {
         let mut records = self.records.clone();
@@ -237,12 +248,25 @@ pub(crate) fn read(
     // A separator at the end of every line leaves a column with neither name nor values.
     let is_padding =
         |field: usize| has_header && names[field].is_empty() && tallies[field].numbers == 0;
+    let model_columns = options.model_columns.as_ref().filter(|ids| has_header && ids.is_named());
+    let is_modelled =
+        |field: usize| model_columns.is_some_and(|ids| ids.position(&names[field]).is_some());
+    // A sheet whose numbers are all stored as text is fitted as it is.
+    let unquoted = if origin.is_sheet() { body.unquoted_fields()? } else { Vec::new() };
+    let has_true_numbers =
+        unquoted.iter().zip(tallies).enumerate().any(|(field, (&unquoted, tally))| {
+            unquoted && tally.numbers > 0 && !tally.is_text() && !is_id(field)
+        });
     // Postcodes, say, which the file holds as text.
     let is_code = |field: usize| {
-        origin.declares_text(field) && tallies[field].words == 0 && !options.label_words
+        let in_sheet = has_true_numbers && !unquoted[field] && tallies[field].numbers > 0;
+        (in_sheet || origin.declares_text(field) && tallies[field].words == 0)
+            && !options.label_words
     };
     let (carried, fitted): (Vec<_>, Vec<_>) = (0..layout.width).partition(|&field| {
-        is_id(field) || is_padding(field) || is_code(field) || tallies[field].is_text()
+        let is_other =
+            is_code(field) || origin.declares_duration(field) || tallies[field].is_text();
+        is_id(field) || is_padding(field) || is_other && !is_modelled(field)
     });
     if fitted.is_empty() {
         let reading =
@@ -274,8 +298,13 @@ pub(crate) fn read(
         reading += "; column names repeat, so columns are numbered";
     }
     for &field in carried.iter().filter(|&&field| !is_id(field) && tallies[field].numbers > 0) {
-        let cause =
-            if is_code(field) { "is stored as text" } else { "holds more words than numbers" };
+        let cause = if is_code(field) {
+            "is stored as text"
+        } else if origin.declares_duration(field) {
+            "holds durations"
+        } else {
+            "holds more words than numbers"
+        };
         warnings.push(format!("{} {cause}, so it is not fitted", name(field)));
     }
     if carried.len() > fitted.len() && !layout.hint(options).is_empty() {

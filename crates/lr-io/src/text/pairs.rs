@@ -13,7 +13,7 @@ use super::values::{Cell, Marks, ValueParser};
 use crate::error::{blame, excerpt, file_name};
 use crate::typed::{self, origin::Origin};
 use crate::write::{
-    fields::Dialect,
+    fields::{Dialect, is_formula},
     table::{Field, TableWriter},
 };
 use crate::{DecimalMark, Error, Labels, Output, Problem, ReadOptions};
@@ -78,10 +78,7 @@ fn parse(
             continue;
         }
         records.expect_width(layout.width)?;
-        cells.push((
-            labels[0].position(&records.field(row)),
-            labels[1].position(&records.field(column)),
-        ));
+        cells.push((find(labels[0], &records.field(row)), find(labels[1], &records.field(column))));
         line_ends.push(records.span.end);
         let known = if value < layout.width { records.field(value) } else { "".into() };
         let number = parser.parse(&known).value().unwrap_or(f64::NAN);
@@ -119,6 +116,12 @@ fn parse(
     })
 }
 
+/// The position of `id`, or else of the id that we write with this leading apostrophe.
+fn find(labels: &Labels, id: &str) -> Option<usize> {
+    let unescaped = || id.strip_prefix('\'').filter(|rest| is_formula(rest));
+    labels.position(id).or_else(|| labels.position(unescaped()?))
+}
+
 pub(crate) fn is_heading(id: &str) -> bool {
     marks_id(id) || HEADINGS.contains(&id.to_ascii_lowercase().trim_end_matches('s'))
 }
@@ -130,7 +133,7 @@ fn guess_header(
     parser: &ValueParser,
 ) -> Result<bool, Problem> {
     let ids = [&*layout.names[row], &*layout.names[column]];
-    let known = (0..2).filter(|&axis| labels[axis].position(ids[axis]).is_some()).count();
+    let known = (0..2).filter(|&axis| find(labels[axis], ids[axis]).is_some()).count();
     let is_number =
         |text: &str| label_words::parse(text).is_none() && parser.parse(text).is_numeric();
     let third = (value < layout.names.len()).then(|| layout.first_cell(value, parser));

@@ -26,6 +26,10 @@ impl Origin {
         matches!(self.kind, Kind::Text)
     }
 
+    pub fn is_sheet(&self) -> bool {
+        matches!(self.kind, Kind::Sheet { .. })
+    }
+
     /// Where the file's own user would look for a field.
     pub fn place(&self, line: u64, field: usize) -> String {
         let row = line - self.continued_lines.partition_point(|&other| other <= line) as u64;
@@ -44,6 +48,11 @@ impl Origin {
     /// Whether the file says that a field is text, whatever it looks like.
     pub fn declares_text(&self, field: usize) -> bool {
         matches!(&self.kind, Kind::Parquet(file) if file.is_text(field))
+    }
+
+    /// Whether the file says that a field's integers are durations.
+    pub fn declares_duration(&self, field: usize) -> bool {
+        matches!(&self.kind, Kind::Parquet(file) if file.is_duration(field))
     }
 
     /// The text reader's `description`, with the true format in place of the transcript's.

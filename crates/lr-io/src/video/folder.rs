@@ -8,13 +8,15 @@ use rayon::prelude::*;
 use super::Frame;
 use crate::error::blame;
 use crate::format::extension;
-use crate::{Error, Problem, read_image};
+use crate::{Error, Image, Problem, Samples, read_image};
 
 /// Files with these extensions are frames. Those that cannot be decoded are refused, not skipped.
 const IMAGES: [&str; 11] =
     ["png", "jpg", "jpeg", "tif", "tiff", "pgm", "ppm", "pnm", "bmp", "gif", "webp"];
 /// Images that are decoded in parallel.
 const BATCH: usize = 16;
+/// Within fewer of the 256 levels than this, rounding to 8 bits hides what moves.
+const FEWEST_LEVELS: u16 = 8;
 
 pub struct Reader {
     paths: std::vec::IntoIter<PathBuf>,
@@ -38,6 +40,14 @@ impl Reader {
                 return Err(Problem::content(format!("{other} and {path} name the same frame")));
             }
         }
+        // A frame that cannot be read is refused in its turn.
+        if read_image(&paths[0]).is_ok_and(|image| is_too_dim(&image)) {
+            return Err(Problem::content(format!(
+                "{} has 16 bits but spans fewer than {FEWEST_LEVELS} of the 256 levels that frames are \
+                 reduced to; stretch the range of all the frames alike",
+                paths[0].display()
+            )));
+        }
         Ok(Self { paths: paths.into_iter(), ready: VecDeque::new() })
     }
 
@@ -49,6 +59,15 @@ impl Reader {
         }
         self.ready.pop_front().transpose()
     }
+}
+
+/// Whether a 16-bit image varies, but by too little to show at 8 bits.
+fn is_too_dim(image: &Image) -> bool {
+    let Samples::Sixteen(samples) = &image.samples else { return false };
+    let colours = samples.chunks(image.channels).flat_map(|pixel| &pixel[..image.colours()]);
+    let (low, high) =
+        colours.fold((u16::MAX, 0), |(low, high), &sample| (sample.min(low), sample.max(high)));
+    low < high && high - low < FEWEST_LEVELS * (u16::MAX / 255)
 }
 
 fn decode(path: &Path) -> Result<(String, Frame), Error> {

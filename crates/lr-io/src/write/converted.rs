@@ -9,6 +9,9 @@ use crate::text::{grid::GridText, pieces::Piece, records::Records};
 use crate::typed::origin::Kind;
 use crate::{Dataset, Output, Problem, dataset::Cells, format::Format};
 
+/// 2^53, from which on a float cannot tell neighbouring integers apart.
+const EXACT_BOUND: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 impl Dataset {
     /// The rows and columns of the table that [`write_converted`](Self::write_converted) writes.
     pub(super) fn converted_shape(&self) -> (usize, usize) {
@@ -24,6 +27,7 @@ impl Dataset {
         &self,
         output: &mut Output,
         filled: RowSource<'_>,
+        keep_known: bool,
     ) -> Result<(), Problem> {
         let (nrows, ncols) = self.shape();
         if let (Format::Parquet, Some(grid), Some(known)) =
@@ -53,7 +57,7 @@ impl Dataset {
             values.iter().enumerate().map(field).collect()
         };
         match &self.grid_text {
-            Some(grid) => grid.write_converted(output, numbers),
+            Some(grid) => grid.write_converted(output, numbers, keep_known && has_known),
             None => self.write_labelled(output, numbers),
         }
     }
@@ -103,11 +107,31 @@ impl GridText {
         std::iter::from_fn(move || records.advance().ok()?.then(|| records.clone()))
     }
 
+    /// Whether a known `cell` must be written as it was, and not as its `value`.
+    fn keeps_spelling(&self, cell: Field<'_>, value: f64, to_parquet: bool) -> bool {
+        let is_integer =
+            |text: &str| text.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+        match cell {
+            // One text makes a whole Parquet column text, which only lost digits justify.
+            Field::Text(text) if !self.origin.is_text() => {
+                !to_parquet
+                    || is_integer(text) && (value.abs() >= EXACT_BOUND || value.to_string() != text)
+            }
+            // A sheet's numbers are floats already.
+            Field::Text(text) | Field::Unquoted(text) => {
+                value.abs() >= EXACT_BOUND && is_integer(text) && !self.origin.is_sheet()
+            }
+            Field::Number(_) | Field::Filled(_) => false,
+        }
+    }
+
     fn write_converted(
         &self,
         output: &mut Output,
         mut numbers: impl FnMut(usize) -> Vec<Field<'static>>,
+        keep_known: bool,
     ) -> Result<(), Problem> {
+        let to_parquet = matches!(output.format, Format::Parquet);
         let numbered = || (1..=self.width).map(|number| format!("column_{number}")).collect();
         let names: Vec<String> = self.header.clone().unwrap_or_else(numbered);
         let mut table = TableWriter::start(output, names.iter().map(String::as_str))?;
@@ -133,7 +157,11 @@ impl GridText {
                 let texts = records.texts();
                 let mut fields: Vec<_> = records.typed(&texts).collect();
                 for (&field, number) in self.fitted.iter().zip(numbers(row)) {
-                    fields[field] = number;
+                    let is_kept = keep_known
+                        && matches!(number, Field::Number(value) if self.keeps_spelling(fields[field], value, to_parquet));
+                    if !is_kept {
+                        fields[field] = number;
+                    }
                 }
                 table.fields(fields.into_iter())?;
                 row += 1;

@@ -30,9 +30,7 @@ impl Dialect {
 
     /// Adds `text`, behind an apostrophe if a spreadsheet would take it for a formula.
     pub fn push_text(self, line: &mut Vec<u8>, text: &str) {
-        let is_formula = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
-            && !text.parse().is_ok_and(f64::is_finite);
-        if is_formula {
+        if is_formula(text) {
             self.push_quoted(line, &format!("'{text}"));
         } else {
             self.push_quoted(line, text);
@@ -52,4 +50,10 @@ impl Dialect {
             line.extend_from_slice(text.as_bytes());
         }
     }
+}
+
+/// Whether a spreadsheet would take `text` for a formula.
+pub(crate) fn is_formula(text: &str) -> bool {
+    text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && !text.parse().is_ok_and(f64::is_finite)
 }

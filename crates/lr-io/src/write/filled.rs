@@ -74,7 +74,7 @@ impl Dataset {
                 write_as_typed(output, grid, dense.view(), estimate, keep_known)
             }
             (Format::Text(_), Some(_), _) | (Format::Xlsx | Format::Parquet, _, _) => {
-                self.write_converted(output, &filled)
+                self.write_converted(output, &filled, keep_known)
             }
             (Format::Text(separator), _, _) => {
                 self.write_grid(output, Dialect::new(separator), &filled)

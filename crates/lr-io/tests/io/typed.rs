@@ -26,6 +26,7 @@ fn workbook(sheets: &[(&str, (u32, u16), &[&str])]) -> Vec<u8> {
             for (column, text) in (*left..).zip(line.split(',')) {
                 match text.parse::<f64>() {
                     Ok(number) => sheet.write(row, column, number),
+                    _ if text.starts_with('\'') => sheet.write(row, column, &text[1..]),
                     _ if text.starts_with('#') => {
                         sheet.write(row, column, Formula::new("1/0").set_result(text))
                     }
@@ -104,6 +105,73 @@ fn a_sheet_follows_the_rules_of_text() {
     assert_refused(sheet(&stray("5,oops"), &plain()), &["cell C5", "oops"]);
     assert_refused(sheet(&stray("#DIV/0!,6"), &plain()), &["cell B5", "#DIV/0!"]);
     assert_refused(sheet(&["a,x,1", "b,y,oops"], &triplets()), &["cell D3", "oops"]);
+}
+
+#[test]
+fn text_cells_of_digits_stay_text() {
+    let sheet = |rows: &[&str], options: &ReadOptions| {
+        read("a.xlsx", workbook(&[("Data", (0, 0), rows)]), options)
+    };
+    let dataset =
+        sheet(&["p,q,zip", "1,'02,'00037", ",3,'12345678901234569127"], &plain()).unwrap();
+    assert_eq!(show(&dataset), "1 2; ? 3");
+    assert!(dataset.warnings()[0].contains("\"zip\" is stored as text"));
+    for name in ["a.xlsx", "a.parquet"] {
+        let text = filled(&converted(&dataset, name), "a.csv", 9.0);
+        assert_eq!(text, b"p,q,zip\n1,02,00037\n9,3,12345678901234569127\n", "{name}");
+    }
+    let replaced = Folder::new()
+        .written("a.csv", |output| dataset.write_replaced(output, |_, row| row.fill(9.0)));
+    assert!(replaced.starts_with(b"p,q,zip\n9,9,00037\n"));
+
+    let only_text = sheet(&["p,q", "'01,'2", ",'3"], &plain()).unwrap();
+    assert_eq!(filled(&only_text, "a.csv", 9.0), b"p,q\n01,2\n9,3\n");
+}
+
+#[test]
+fn long_integers_keep_their_digits() {
+    let text = "p,big\n1,1152921504606846977\n2,-9007199254740993\n";
+    let parquet = converted(&read("a.csv", text, &plain()).unwrap(), "a.parquet");
+    assert_eq!(parquet.shape(), (2, 2));
+    assert_eq!(filled(&parquet, "a.csv", 9.0), text.as_bytes());
+    assert_eq!(filled(&converted(&parquet, "a.xlsx"), "a.csv", 9.0), text.as_bytes());
+}
+
+#[test]
+fn durations_are_carried_with_their_type() {
+    use parquet::data_type::{DoubleType, Int64Type};
+    use parquet::file::{metadata::KeyValue, writer::SerializedFileWriter};
+
+    let schema = "message m { optional double p; required int64 wait; }";
+    let schema = parquet::schema::parser::parse_message_type(schema).unwrap();
+    let mut file =
+        SerializedFileWriter::new(Vec::new(), schema.into(), Default::default()).unwrap();
+    let pandas = r#"{"columns": [{"field_name": "wait", "numpy_type": "timedelta64[us]"}]}"#;
+    for (key, note) in [("pandas", pandas), ("ARROW:schema", "arrow's types")] {
+        file.append_key_value_metadata(KeyValue::new(key.into(), note.to_owned()));
+    }
+    let mut group = file.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<DoubleType>().write_batch(&[1.0], Some(&[1, 0]), None).unwrap();
+    column.close().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<Int64Type>().write_batch(&[5, 6], None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+
+    let dataset = read("a.parquet", file.into_inner().unwrap(), &plain()).unwrap();
+    assert_eq!(show(&dataset), "1; ?");
+    assert!(dataset.warnings()[0].contains("\"wait\" holds durations"));
+    assert!(String::from_utf8_lossy(&filled(&dataset, "a.parquet", 9.0)).contains("arrow's types"));
+}
+
+#[test]
+fn pairs_match_the_ids_that_were_escaped() {
+    let ids = lr_io::Labels::named(["@bob", "=a", "'=a", "c"]).unwrap();
+    let folder = Folder::new();
+    let path = folder.with("a.csv", "'@bob,'@bob\n'=a,'c\n");
+    let pairs = lr_io::read_pairs(path, &plain(), &ids, &ids).unwrap();
+    assert_eq!(pairs.cells, [(Some(0), Some(0)), (Some(2), None)]);
 }
 
 #[test]

@@ -66,8 +66,17 @@ pub(crate) fn transcribe(bytes: Vec<u8>, _: &ReadOptions) -> Result<(Vec<u8>, Or
             transcript.end_row()?;
         }
     }
-    let original = Original { bytes, metadata: metadata.clone(), pandas, order, index_count };
+    let noted = pandas["columns"].as_array().into_iter().flatten();
+    let durations = noted.filter_map(duration_name).collect();
+    let original =
+        Original { bytes, metadata: metadata.clone(), pandas, durations, order, index_count };
     Ok(transcript.finish(Kind::Parquet(original)))
+}
+
+/// The name in pandas' note on a column, if that holds durations.
+fn duration_name(note: &Value) -> Option<String> {
+    let (name, kind) = (note["field_name"].as_str()?, note["numpy_type"].as_str()?);
+    (kind.starts_with("timedelta64") || kind.starts_with("duration[")).then(|| name.into())
 }
 
 fn check_chunk(chunk: &ColumnChunkMetaData) -> Result<(), Problem> {
