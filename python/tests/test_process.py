@@ -51,8 +51,16 @@ def test_a_forked_child_has_threads_of_its_own(noisy):
         assert_array_equal(children.apply_async(_fill, [noisy[1]]).get(timeout=60), expected)
 
 
+@pytest.fixture
+def interruptible():
+    """A job that a shell starts in the background ignores SIGINT, and Python leaves that so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @posix
-def test_another_thread_can_interrupt_an_endless_fit(monkeypatch):
+def test_another_thread_can_interrupt_an_endless_fit(interruptible, monkeypatch):
     """The thread can run only if the fit has released the interpreter lock."""
     rng, running = np.random.default_rng(0), threading.Event()
     table = np.where(rng.random((200, 200)) < 0.5, np.nan, rng.normal(size=(200, 200)))
@@ -62,5 +70,5 @@ def test_another_thread_can_interrupt_an_endless_fit(monkeypatch):
     ).start()
     imputer = LowRankImputer(lam=1e-9, method="plain-mm", tol=1e-15, max_iter=10**9, verbose=True)
     with pytest.raises(KeyboardInterrupt):
-        imputer.fit(table)
+        imputer.set_params(time_limit=60).fit(table)
     assert not hasattr(imputer, "report_")
