@@ -15,11 +15,10 @@ mod report;
 
 use std::ffi::{CStr, OsString};
 use std::io::Write;
-use std::ptr::null_mut;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyTuple};
-use pyo3::{IntoPyObjectExt, ffi};
 
 /// As in the command: glibc would hand the solvers' buffers back to the kernel at every step.
 #[cfg(target_os = "linux")]
@@ -62,33 +61,9 @@ fn define(
     owner.setattr(name.to_string_lossy(), callable)
 }
 
-fn populate(module: Bound<PyAny>) -> PyResult<Bound<PyAny>> {
+/// The compiled half of lrkit.
+#[pymodule(name = "_native")]
+fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.setattr("__version__", env!("CARGO_PKG_VERSION"))?;
-    FUNCTIONS.iter().try_for_each(|&(name, function)| define(&module, name, function))?;
-    Ok(module)
-}
-
-/// What `import lrkit._native` calls.
-#[expect(unsafe_code, reason = "Python finds a module by a C symbol, and makes it by a C call")]
-#[unsafe(no_mangle)]
-extern "C" fn PyInit__native() -> *mut ffi::PyObject {
-    let definition = Box::leak(Box::new(ffi::PyModuleDef {
-        m_base: ffi::PyModuleDef_HEAD_INIT,
-        m_name: c"_native".as_ptr(),
-        m_doc: c"The compiled half of lrkit.".as_ptr(),
-        m_size: -1,
-        m_methods: null_mut(),
-        m_slots: null_mut(),
-        m_traverse: None,
-        m_clear: None,
-        m_free: None,
-    }));
-    Python::attach(|py| {
-        // SAFETY: the definition lives for ever, and the call gives a new reference or an error.
-        let module = unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyModule_Create(definition)) };
-        module.and_then(populate).map(Bound::into_ptr).unwrap_or_else(|error| {
-            error.restore(py);
-            null_mut()
-        })
-    })
+    FUNCTIONS.iter().try_for_each(|&(name, function)| define(module.as_any(), name, function))
 }
