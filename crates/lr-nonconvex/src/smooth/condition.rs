@@ -6,7 +6,7 @@ use lr_linalg::{LinearMap, orthonormalize, stream};
 
 use super::objective::Objective;
 use super::space::Stacked;
-use super::start::Symmetrized;
+use crate::symmetrised::Symmetrised;
 
 /// Power iterations towards each extreme. Later ones add little to the ratio.
 const ITERATIONS: usize = 100;
@@ -56,7 +56,7 @@ impl Objective<'_> {
                 let bend = bend / tested.dot(&tested);
                 weighted.iter_mut().zip(&curvatures).for_each(|(e, w)| *e *= w);
                 let image = problem.operator.adjoint(&weighted);
-                let rest = Symmetrized { map: &*image, shift: 0.0 };
+                let rest = Symmetrised { map: &*image, shift: 0.0 };
                 let rest = if self.psd { &rest as &dyn LinearMap } else { &*image };
                 tested.u.scale(keep);
                 let next = LowRankPlus { low_rank: &tested, factor, rest };

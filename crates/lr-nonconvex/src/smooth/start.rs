@@ -1,11 +1,12 @@
 //! Starting points.
 
 use lr_core::{Error, Factored, Problem, check_rank};
-use lr_linalg::{LinearMap, Panel, Svd, SvdOptions, partial_svd, stream, vector};
+use lr_linalg::{Svd, SvdOptions, partial_svd, stream, vector};
 
 use super::objective::check_square;
 use super::scale::Scale;
 use super::space::Stacked;
+use crate::symmetrised::Symmetrised;
 
 /// The length of a column that should be next to nothing, beside a leading one. Zero itself is a
 /// critical point, from which no gradient method moves.
@@ -39,7 +40,7 @@ pub fn psd_spectral_start(problem: &Problem, rank: usize, seed: u64) -> Result<F
     check_square(problem.shape())?;
     let (descent, norm) = (descent_at_zero(problem)?, problem.lambda_max(seed)?);
     // The shift leaves no eigenvalue negative, so the singular vectors come in their order.
-    let shifted = Symmetrized { map: &*problem.operator.adjoint(&descent), shift: norm };
+    let shifted = Symmetrised { map: &*problem.operator.adjoint(&descent), shift: norm };
     let options = SvdOptions { tolerance: ACCURACY, start: None, seed };
     let Svd { u, s, .. } = partial_svd(&shifted, rank, &options)?;
     let s = s.iter().map(|value| (value - norm).max(SMALL * SMALL * norm)).collect();
@@ -74,31 +75,4 @@ fn scaled_to_fit(problem: &Problem, mut svd: Svd, descent: &[f64]) -> Factored {
         vector::scale(&mut svd.s, length);
     }
     Factored::from_svd(&svd)
-}
-
-/// `(A + Aᵀ)/2 + shift·I`
-pub(super) struct Symmetrized<'a> {
-    pub map: &'a dyn LinearMap,
-    pub shift: f64,
-}
-
-impl LinearMap for Symmetrized<'_> {
-    fn shape(&self) -> (usize, usize) {
-        self.map.shape()
-    }
-
-    fn apply(&self, x: &Panel) -> Panel {
-        let mut image = self.map.apply(x);
-        image.combine(0.5, 0.5, &self.map.apply_transpose(x));
-        image.combine(1.0, self.shift, x);
-        image
-    }
-
-    fn apply_transpose(&self, x: &Panel) -> Panel {
-        self.apply(x)
-    }
-
-    fn work(&self) -> usize {
-        self.map.work().saturating_mul(2)
-    }
 }
