@@ -11,6 +11,8 @@ from sklearn.utils import check_array
 Floats: TypeAlias = NDArray[np.float64]
 Positions: TypeAlias = NDArray[np.int64]
 
+FROM_ZERO = "places in an array are counted from 0"
+
 
 def is_from(library: str, data: object, *kinds: str) -> bool:
     """Whether `data` is of one of the library's classes."""
@@ -94,7 +96,8 @@ def _refuse_text(data: Any, name: str) -> None:
                 where = (
                     f"row {row}, column {data.columns[place[1]] if is_frame(data) else place[1]}"
                 )
-            raise ValueError(f"{where} of {name} holds {cell!r}, which is not a number") from None
+            fault = f"{where} of {name} holds {cell!r}, which is not a number ({FROM_ZERO})"
+            raise ValueError(fault) from None
 
 
 def like(original: Any, values: Floats) -> Any:

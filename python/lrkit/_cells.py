@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from ._arrays import Floats, floats, frame_column, is_frame, is_from
+from ._arrays import FROM_ZERO, Floats, floats, frame_column, is_frame, is_from
 from ._ids import encode, labels
 
 
@@ -70,7 +70,8 @@ def triplets(frame: Any) -> Cells:
     (i, rows), (j, columns) = (encode(frame_column(frame, axis)) for axis in (0, 1))
     for side, codes in ("row", i), ("column", j):
         if (codes < 0).any():
-            raise ValueError(f"the {side} id at position {np.argmax(codes < 0)} is missing")
+            place = np.argmax(codes < 0)
+            raise ValueError(f"the {side} id at position {place} is missing ({FROM_ZERO})")
     values = floats(frame_column(frame, 2), "the values", 1)
     return Cells(values, rows, columns, (i.astype(np.uint32), j.astype(np.uint32)))
 

@@ -54,6 +54,8 @@ def test_bad_files_are_refused(a, lr, tmp_path):
         lrkit.load(tmp_path / "absent.npz")
     with pytest.raises(FileNotFoundError):
         lrkit.LowRankImputer().fit(a).save(tmp_path / "absent" / "m.npz")
+    with pytest.raises(ValueError, match="name it .npz"):
+        lrkit.LowRankImputer().fit(a).save(tmp_path / "m.xlsx")
     np.savez(tmp_path / "other.npz", a=a)
     with pytest.raises(ValueError, match="not an lr model"):
         lrkit.load(tmp_path / "other.npz")

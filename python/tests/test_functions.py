@@ -72,6 +72,8 @@ def test_background_finds_the_moving_pixel(dtype, unit, colours):
     ("call", "cause"),
     [
         (lambda: lrkit.svd([[1, np.nan]], 1), "row 0, column 1 holds NaN"),
+        (lambda: lrkit.sense([[[1, np.inf]]], [1]), "row 1, column 2 .*counted from 1"),
+        (lambda: lrkit.inpaint([[np.nan, np.inf]]), r"2 \(counted from 1\) is .* masked$"),
         (lambda: lrkit.svd(np.eye(2), 3), "1 to 2"),
         (lambda: lrkit.sense(np.ones((4, 2, 2)), [1, 2, 3]), "4 .*expected, 3 given"),
         (lambda: lrkit.sense(np.ones((4, 0, 2)), [1, 2, 3, 4]), "nothing to fit"),

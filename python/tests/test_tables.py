@@ -128,13 +128,16 @@ def test_a_limit_warns_in_the_callers_name(noisy):
 def test_an_empty_column_is_named():
     with pytest.warns(FitWarning, match="weight"):
         plain().fit(pd.DataFrame({"p": [1, 2, 3], "q": [2, 4, 6], "weight": nan}))
+    with pytest.warns(FitWarning, match="column 2 has no known cell.*counted from 0"):
+        plain().fit([[1, 2, nan], [2, 4, nan], [3, 6, nan]])
 
 
 @pytest.mark.parametrize("kind", [LowRankImputer, RobustPCA])
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ([[1, np.inf], [2, 3]], "row 0, column 1 holds inf"),
+        ([[1, np.inf], [2, 3]], "row 0, column 1 holds inf.*counted from 0"),
+        ([[1, "red"], [2, 3]], "row 0, column 1 of X holds 'red'.*counted from 0"),
         (pd.DataFrame({"p": [1, 2], "q": ["3", "red"]}), "row 1, column q of X holds 'red'"),
         (pd.DataFrame({"when": pd.to_datetime(["2020-01-01"])}), "when of X holds times"),
         (np.full((2, 2), nan), "no cell is known"),

@@ -22,7 +22,7 @@ NAME is the frame's file stem, or its index from 00000.
 
 Examples:
   lr background frames/ -o out
-  lr background street.mp4 -o out --preview out/preview.mp4")]
+  lr background clip.y4m -o out --preview out/preview.y4m")]
 pub struct Arguments {
     /// A folder of images, a .y4m file, or any video that ffmpeg reads; - is .y4m on standard input
     #[arg(value_name = "VIDEO_OR_FOLDER")]

@@ -19,10 +19,10 @@ penalty from the data, and estimates its own error.
 Examples:
   lr complete table.csv -o filled.csv
   lr complete table.csv -o filled.csv --interval 0.9 --plot fit.png
-  lr complete ratings.csv --triplets --bounds 1 5 --model m.npz
-  lr complete table.csv --loss robust -o filled.csv --outliers outliers.csv
-  lr complete table.csv --rank 3 --lambda 0 -o filled.csv
-  lr complete ratings.csv --triplets --center mean --lambda 15 --model m.npz")]
+  lr complete ratings.csv --triplets --duplicates last --bounds 1 5 --model m.npz
+  lr complete spikes.csv --loss robust -o filled.csv --outliers outliers.csv
+  lr complete votes.csv --loss logistic -o probabilities.csv
+  lr complete matrix.mtx --rank 3 --lambda 0 -o filled.mtx")]
 pub struct Arguments {
     /// The penalty in ½Σ(X − M)² + λ‖X‖*; 0 is plain least squares
     #[arg(long, value_name = "L", allow_negative_numbers = true)]

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use lr_fit::{Entries, Table};
 use lr_io::{Dataset, ReadOptions};
 
 use crate::input::Reading;
+
+const PICTURES: [&str; 7] = ["png", "jpg", "jpeg", "tif", "tiff", "pgm", "ppm"];
 
 #[derive(Args)]
 #[command(next_help_heading = None::<&str>)]
@@ -43,8 +45,8 @@ impl Data {
     /// With `label_words`, yes and no are values.
     pub fn read_with(&self, label_words: bool) -> Result<Loaded> {
         let weights = self.weight_source()?;
-        let dataset =
-            lr_io::read(&self.input, &ReadOptions { label_words, ..self.reading.options() })?;
+        let options = ReadOptions { label_words, ..self.reading.options() };
+        let dataset = lr_io::read(&self.input, &options).map_err(|error| self.explain(error))?;
         ensure!(
             !dataset.entries()?.is_empty(),
             "{}: no cell is known, so there is nothing to fit",
@@ -53,6 +55,19 @@ impl Data {
         let Some((path, options)) = weights else { return Ok(Loaded { dataset, weighted: None }) };
         let weighted = Table::of(&dataset)?.weighted(&Table::of(&lr_io::read(path, &options)?)?)?;
         Ok(Loaded { dataset, weighted: Some(weighted) })
+    }
+
+    /// A picture fails as bad text, which would send its owner the wrong way.
+    fn explain(&self, error: lr_io::Error) -> anyhow::Error {
+        let extension = self.input.extension().unwrap_or_default();
+        if self.input.is_file() && PICTURES.iter().any(|name| extension.eq_ignore_ascii_case(name))
+        {
+            return anyhow!(
+                "{}: this is a picture; fill it with `lr inpaint`",
+                self.input.display()
+            );
+        }
+        error.into()
     }
 
     fn weight_source(&self) -> Result<Option<(&Path, ReadOptions)>> {

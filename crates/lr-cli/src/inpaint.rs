@@ -17,9 +17,9 @@ With no --method, --rank or --lambda, the fit works on stacks of similar patches
 Any of them fits the whole image as one matrix instead. Known pixels never change.
 
 Examples:
-  lr inpaint photo.jpg --mask scratches.png -o mended.png
+  lr inpaint photo.png --mask scratches.png -o mended.png
   lr inpaint erased.png -o mended.png
-  lr inpaint photo.png --mask holes.png --method mm --lambda 100 -o mended.png")]
+  lr inpaint photo.png --mask scratches.png --method mm --lambda 100 -o mended.png")]
 pub struct Arguments {
     /// A PNG, JPEG, TIFF, PGM or PPM image; - is standard input
     image: PathBuf,

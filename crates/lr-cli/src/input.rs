@@ -1,14 +1,30 @@
-//! Options that say how to read a file.
+//! Reading a model or a list of pairs, and the options that say how to read a file.
 
+use std::path::Path;
+
+use anyhow::anyhow;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lr_fit::Duplicates;
-use lr_io::{DecimalMark, ReadOptions, Separator};
+use lr_fit::{Duplicates, Model};
+use lr_io::{DecimalMark, Pairs, ReadOptions, Separator};
+
+/// Stands for the value column when `--columns` gives only the ids: no header holds it.
+const NO_COLUMN: &str = "\0";
+
+/// The model at `path`. A table there suggests that the two files were given in the wrong order.
+pub fn load_model(path: &Path) -> anyhow::Result<Model> {
+    Model::load(path).map_err(|error| match path.extension() {
+        Some(extension) if extension != "npz" && path.is_file() => {
+            anyhow!("{error}; the first file must be a model, as --model writes it")
+        }
+        _ => error.into(),
+    })
+}
 
 /// How a table is laid out, where the file leaves that open.
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
-pub struct Text {
+struct Text {
     /// The first line names the columns [default: worked out from the file]
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
@@ -30,7 +46,7 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn options(&self) -> ReadOptions {
+    fn options(&self) -> ReadOptions {
         ReadOptions {
             header: (self.header || self.no_header).then_some(self.header),
             separator: self.separator,
@@ -39,6 +55,25 @@ impl Text {
             sheet: self.sheet.clone(),
             ..ReadOptions::default()
         }
+    }
+}
+
+/// How to read a list of cells by their ids.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Listing {
+    /// The columns of row ids, column ids and any known values, by name or position [default: 1,2,3]
+    #[arg(long, value_name = "ROW,COLUMN[,VALUE]", value_parser = id_names)]
+    columns: Option<[String; 3]>,
+    #[command(flatten)]
+    text: Text,
+}
+
+impl Listing {
+    pub fn read(&self, path: &Path, model: &Model) -> Result<Pairs, lr_io::Error> {
+        let (columns, label_words) = (self.columns.clone(), model.is_binary());
+        let options = ReadOptions { columns, label_words, ..self.text.options() };
+        lr_io::read_pairs(path, &options, model.rows(), model.columns())
     }
 }
 
@@ -77,6 +112,11 @@ impl Reading {
 fn three_names(text: &str) -> Result<[String; 3], &'static str> {
     let names: Vec<String> = text.split(',').map(|name| name.trim().to_owned()).collect();
     names.try_into().map_err(|_| "expected three names with commas between them")
+}
+
+fn id_names(text: &str) -> Result<[String; 3], &'static str> {
+    let names = three_names(text).or_else(|_| three_names(&format!("{text},{NO_COLUMN}")));
+    names.map_err(|_| "expected two or three names with commas between them")
 }
 
 fn duplicates() -> impl TypedValueParser<Value = Duplicates> {

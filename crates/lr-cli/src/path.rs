@@ -20,7 +20,7 @@ const HEADER: [&str; 7] =
 #[command(after_help = "\
 Examples:
   lr path table.csv --center columns --scale -o path.csv
-  lr path ratings.csv --triplets --center both --lambdas 30,20,15,10 -o path.csv")]
+  lr path matrix.mtx --lambdas 10,3,1 -o path.csv")]
 pub struct Arguments {
     /// The penalties to try [default: falling until the held-out error has passed its least]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', allow_hyphen_values = true)]

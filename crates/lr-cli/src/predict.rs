@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use lr_fit::{End, Model};
-use lr_io::ReadOptions;
+use lr_fit::End;
 use lr_linalg::vector::rms;
 use rayon::prelude::*;
 
-use crate::input::Text;
+use crate::input::{Listing, load_model};
 use crate::report::{Report, short};
 use crate::session::Session;
 
@@ -17,6 +16,7 @@ use crate::session::Session;
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
+  lr complete ratings.csv --triplets --duplicates last --model m.npz
   lr predict m.npz pairs.csv -o predictions.csv
   lr predict m.npz pairs.csv --interval 0.9 -o predictions.csv")]
 pub struct Arguments {
@@ -31,16 +31,15 @@ pub struct Arguments {
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     interval: Option<f64>,
     #[command(flatten)]
-    text: Text,
+    listing: Listing,
 }
 
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
-        let model = Model::load(&self.model)?;
+        let model = load_model(&self.model)?;
         let intervals =
             self.interval.map(|probability| model.intervals(probability)).transpose()?;
-        let options = ReadOptions { label_words: model.is_binary(), ..self.text.options() };
-        let pairs = lr_io::read_pairs(&self.pairs, &options, model.rows(), model.columns())?;
+        let pairs = self.listing.read(&self.pairs, &model)?;
         let mut output = session.create(&self.output, &[&self.model, &self.pairs])?;
         output.check_rows(pairs.cells.len())?;
         let (predictions, fallbacks): (Vec<f64>, Vec<f64>) = session.solve(|_| {
@@ -59,6 +58,7 @@ impl Arguments {
         output.commit()?;
 
         let mut report = Report { before: vec![pairs.description.clone()], ..Report::default() };
+        report.warnings.extend(pairs.warning.clone());
         let unknown = fallbacks.iter().filter(|&&flag| flag > 0.0).count();
         if unknown > 0 {
             report.warnings.push(format!(
@@ -75,7 +75,7 @@ impl Arguments {
             .collect();
         let rmse = (!errors.is_empty()).then(|| rms(&errors));
         report.after.extend(
-            rmse.map(|rmse| format!("Against the third column, the RMSE is {}.", short(rmse))),
+            rmse.map(|rmse| format!("Against the listed values, the RMSE is {}.", short(rmse))),
         );
         report.fields = vec![("unknown", unknown.into()), ("rmse", rmse.into())];
         Ok(report)

@@ -6,15 +6,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use lr_fit::{Model, Recommendation};
-use lr_io::{ReadOptions, TableWriter, Value};
+use lr_io::{TableWriter, Value};
 
-use crate::input::Text;
+use crate::input::{Listing, load_model};
 use crate::report::Report;
 use crate::session::Session;
 
 /// List the columns with the highest estimates in each row of a stored model
 #[derive(Args)]
-#[command(after_help = "Example:\n  lr recommend m.npz --top 10 --exclude ratings.csv -o top.csv")]
+#[command(after_help = "\
+Example:
+  lr complete ratings.csv --triplets --duplicates last --model m.npz
+  lr recommend m.npz --top 10 --exclude ratings.csv -o top.csv")]
 pub struct Arguments {
     /// A model from `lr complete --model`
     model: PathBuf,
@@ -28,12 +31,12 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT.csv", default_value = "-")]
     output: PathBuf,
     #[command(flatten)]
-    text: Text,
+    listing: Listing,
 }
 
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
-        let (model, mut report) = (Model::load(&self.model)?, Report::default());
+        let (model, mut report) = (load_model(&self.model)?, Report::default());
         let seen = match &self.exclude {
             Some(path) => self.read_seen(path, &model, &mut report)?,
             None => Vec::new(),
@@ -67,8 +70,7 @@ impl Arguments {
         model: &Model,
         report: &mut Report,
     ) -> Result<Vec<(usize, usize)>> {
-        let options = ReadOptions { label_words: model.is_binary(), ..self.text.options() };
-        let pairs = lr_io::read_pairs(path, &options, model.rows(), model.columns())?;
+        let pairs = self.listing.read(path, model)?;
         let seen: Vec<_> =
             pairs.cells.iter().filter_map(|&(row, column)| row.zip(column)).collect();
         let (unknown, total) = (pairs.cells.len() - seen.len(), pairs.cells.len());
@@ -82,6 +84,7 @@ impl Arguments {
                 .warnings
                 .push(format!("an id is unknown in {unknown} of the {total} pairs to exclude"));
         }
+        report.warnings.extend(pairs.warning);
         report.before.push(pairs.description);
         Ok(seen)
     }

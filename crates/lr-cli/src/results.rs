@@ -87,6 +87,7 @@ impl Results {
         let (rows, columns) = dataset.shape();
         cells.iter().try_for_each(|output| output.check_rows(rows * columns - dataset.known()))?;
         let (model, plot) = (create(&self.model)?, create(&self.plot)?);
+        model.iter().try_for_each(Output::check_archive)?;
         Ok(Opened { filled, ends, model, cells, outliers, plot, interval: self.interval })
     }
 }

@@ -14,16 +14,17 @@ use crate::session::Session;
 
 /// Split a matrix into a low-rank part and sparse outliers
 #[derive(Args)]
+#[command(mut_arg("low_rank", |low_rank| low_rank.short('o').alias("output")))]
 #[command(after_help = "\
 With no --method, the fit finds the rank, the noise and the columns' units itself.
 Cells may be missing.
 
 Examples:
-  lr rpca table.csv --low-rank clean.csv --outliers outliers.csv
-  lr rpca frames.npy --low-rank l.npy --sparse s.npy --model m.npz
-  lr rpca frames.npy --method alm --low-rank l.npy")]
+  lr rpca spikes.csv --low-rank clean.csv --outliers outliers.csv
+  lr rpca spikes.csv --low-rank l.npy --sparse s.npy --model m.npz
+  lr rpca spikes.csv --method alm --low-rank l.npy")]
 pub struct Arguments {
-    /// A table, triplets, .mtx, .npy or .npz; - is standard input
+    /// A table, triplets, .xlsx, .parquet, .mtx, .npy, .npz or .mat; - is standard input
     input: PathBuf,
     /// Use at most this many components; for sgm, exactly this many
     #[arg(long, value_name = "R")]
@@ -52,6 +53,7 @@ impl Arguments {
         let data = Observed::of(&dataset)?;
         let mut parts = self.parts.open(session, &[&self.input], &dataset)?;
         let mut stored = session.create_if(self.model.as_deref(), &[&self.input])?;
+        stored.iter().try_for_each(Output::check_archive)?;
         let fit = session.solve(|control| lr_fit::rpca(data.clone(), &settings, control))?;
 
         let model = &fit.model;

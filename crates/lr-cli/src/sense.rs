@@ -17,7 +17,7 @@ With no options, the fit finds the rank, the noise and the outliers itself.
 
 Examples:
   lr sense problem.npz -o x.npy
-  lr sense problem.npz -o x.csv --rank 7 --psd
+  lr sense problem.npz -o x.csv --rank 2 --psd
   lr sense problem.npz -o x.npy --lambda 2.5")]
 pub struct Arguments {
     /// An archive with the arrays a (count × m × n) and y, where y[i] measures Σ a[i]·X

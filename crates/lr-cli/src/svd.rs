@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use lr_io::{ArchiveWriter, Matrix};
+use lr_io::{ArchiveWriter, Matrix, Output};
 
 use crate::input::Reading;
 use crate::report::{Report, short};
@@ -15,7 +15,7 @@ const SHOWN: usize = 10;
 
 /// Find the largest singular values of a matrix, with their vectors
 #[derive(Args)]
-#[command(after_help = "Example:\n  lr svd matrix.mtx --rank 20 -o top.npz")]
+#[command(after_help = "Example:\n  lr svd matrix.mtx --rank 3 -o top.npz")]
 pub struct Arguments {
     /// A matrix with no holes; the absent cells of a sparse file are zeros
     input: PathBuf,
@@ -33,7 +33,8 @@ impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
         let dataset = lr_io::read(&self.input, &self.reading.options())?;
         let (matrix, seed) = (dataset.matrix()?, session.seed());
-        let output = self.output.map(|path| session.create(&path, &[&self.input])).transpose()?;
+        let output = session.create_if(self.output.as_deref(), &[&self.input])?;
+        output.iter().try_for_each(Output::check_archive)?;
         let (svd, summary) = session.solve(|control| match matrix {
             Matrix::Dense(dense) => lr_fit::svd(&dense, self.rank, seed, control),
             Matrix::Sparse(entries) => lr_fit::svd(&entries.matrix(), self.rank, seed, control),

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use lr_fit::{Model, Observed, Table};
+use lr_fit::{Observed, Table};
 use lr_io::{Output, ReadOptions};
 
-use crate::input::Reading;
+use crate::input::{Reading, load_model};
 use crate::parts::Parts;
 use crate::report::Report;
 use crate::session::Session;
@@ -15,9 +15,12 @@ use crate::session::Session;
 /// Fill or clean new rows from a stored model, without refitting
 #[derive(Args)]
 #[command(after_help = "\
+A model does not store --missing: give the same markers here as in the fit.
+
 Examples:
+  lr complete table.csv --model m.npz
   lr transform m.npz new_rows.csv -o filled.csv
-  lr transform m.npz new_ratings.csv --triplets -o filled.csv
+  lr rpca spikes.csv --model robust.npz
   lr transform robust.npz new_rows.csv -o clean.csv --sparse s.csv")]
 pub struct Arguments {
     /// A model from `lr complete --model` or `lr rpca --model`
@@ -35,7 +38,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
-        let model = Model::load(&self.model)?;
+        let model = load_model(&self.model)?;
         let options = ReadOptions {
             label_words: model.is_binary(),
             model_columns: Some(model.columns().clone()),

@@ -35,6 +35,7 @@ impl Model {
     /// Writes the model to `path`, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let mut output = Output::create(path)?;
+        output.check_archive()?;
         self.write(&mut output)?;
         Ok(output.commit()?)
     }

@@ -19,8 +19,7 @@ pub(crate) enum Format {
 impl Format {
     /// Goes by the extension, looking past `.gz`. An unknown one means text.
     pub fn of(path: &Path) -> Result<Self, Problem> {
-        let inner = if is_gzip(path) { path.with_extension("") } else { path.into() };
-        match extension(&inner).as_str() {
+        match inner_extension(path).as_str() {
             "mtx" | "mm" => Ok(Self::MatrixMarket),
             "npy" => Ok(Self::Npy),
             "npz" => Ok(Self::Npz),
@@ -78,6 +77,17 @@ pub fn tagged(path: &Path, tag: &str) -> PathBuf {
     name.push(".");
     name.push(last);
     name.into()
+}
+
+/// Whether the extension stands for some format, and that is not `.npz`.
+pub(crate) fn names_other_than_archive(path: &Path) -> bool {
+    !matches!(Format::of(path), Ok(Format::Npz | Format::Text(Separator::Comma)))
+        || matches!(&*inner_extension(path), "csv" | "txt" | "json")
+}
+
+/// The extension, looking past `.gz`.
+fn inner_extension(path: &Path) -> String {
+    if is_gzip(path) { extension(&path.with_extension("")) } else { extension(path) }
 }
 
 pub(crate) fn is_gzip(path: &Path) -> bool {

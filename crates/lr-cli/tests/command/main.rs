@@ -16,6 +16,7 @@ mod refusals;
 mod results;
 mod rpca;
 mod sense;
+mod slips;
 mod smooth;
 mod support;
 mod svd;

@@ -69,7 +69,7 @@ impl<T: Sample> Pixels<'_, T> {
                 .any(|value| !value.is_finite())
         }) {
             format!(
-                "the pixel in row {}, column {} is neither finite nor masked",
+                "the pixel in row {}, column {} (counted from 1) is neither finite nor masked",
                 at / width + 1,
                 at % width + 1
             )

@@ -68,7 +68,7 @@ fn check(Table { entries, rows, columns }: &Table, settings: &Settings) -> Resul
     let mut misplaced = (0..shape.0).filter_map(|row| Some((row, place(row)?)));
     match misplaced.next().filter(|_| rows.is_named() && columns.is_named()) {
         Some((row, column)) => Err(Error::Mismatch(format!(
-            "--psd needs the rows and the columns in one order, but {} is row {} and column {}",
+            "--psd needs the rows and the columns in one order, but {} is row {} and column {} (counted from 1)",
             rows.id(row),
             row + 1,
             column + 1

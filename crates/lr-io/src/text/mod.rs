@@ -9,6 +9,7 @@ pub(crate) mod layout;
 pub(crate) mod pairs;
 pub(crate) mod pieces;
 pub(crate) mod records;
+mod swap;
 pub(crate) mod totals;
 pub(crate) mod triplets;
 pub(crate) mod values;

@@ -9,6 +9,7 @@ use super::label_words;
 use super::layout::Layout;
 use super::pieces::Piece;
 use super::records::Records;
+use super::swap::{Evidence, ROLES};
 use super::values::{Cell, Marks, ValueParser};
 use crate::error::{blame, excerpt, file_name};
 use crate::typed::{self, origin::Origin};
@@ -19,11 +20,8 @@ use crate::write::{
 use crate::{DecimalMark, Error, Labels, Output, Problem, ReadOptions};
 use crate::{format::Format, source::Source};
 
-/// Words that head a column of ids far more often than they are one.
-const HEADINGS: [&str; 16] = [
-    "row", "col", "column", "i", "j", "user", "item", "movie", "film", "customer", "product",
-    "sample", "gene", "feature", "variable", "name",
-];
+/// Words that, like the [`ROLES`], head a column of ids far more often than they are one.
+const HEADINGS: [&str; 2] = ["gene", "name"];
 
 /// The cells named by a table whose first two columns are row and column ids.
 pub struct Pairs {
@@ -33,6 +31,8 @@ pub struct Pairs {
     pub values: Vec<f64>,
     /// One sentence on how the file was understood.
     pub description: String,
+    /// Doubt about the order of the two id columns.
+    pub warning: Option<String>,
     text: String,
     dialect: Dialect,
     header_end: Option<usize>,
@@ -44,6 +44,7 @@ pub struct Pairs {
 }
 
 /// Reads the pairs at `path` (`-` is standard input) and looks them up in `rows` and `columns`.
+/// Id columns that are clearly swapped are refused, unless [`ReadOptions::columns`] names them.
 pub fn read_pairs(
     path: impl AsRef<Path>,
     options: &ReadOptions,
@@ -72,13 +73,21 @@ fn parse(
     };
     let mut records = Records::within(&text, &layout.body(has_header), separator);
     let (mut cells, mut values, mut line_ends) = (Vec::new(), Vec::new(), Vec::new());
-    let mut marks = Marks::default();
+    let (mut marks, mut order) = (Marks::default(), Evidence::default());
     while records.advance()? {
         if records.is_only_separators() {
             continue;
         }
         records.expect_width(layout.width)?;
-        cells.push((find(labels[0], &records.field(row)), find(labels[1], &records.field(column))));
+        let look_up = |fields: [usize; 2]| {
+            [0, 1].map(|axis| find(labels[axis], &records.field(fields[axis])))
+        };
+        let cell = look_up([row, column]);
+        if options.columns.is_none() && Evidence::samples(cells.len()) {
+            let known = |ids: [Option<usize>; 2]| ids.map(|id| id.is_some());
+            order.observe(known(cell), known(look_up([column, row])));
+        }
+        cells.push(cell.into());
         line_ends.push(records.span.end);
         let known = if value < layout.width { records.field(value) } else { "".into() };
         let number = parser.parse(&known).value().unwrap_or(f64::NAN);
@@ -90,6 +99,7 @@ fn parse(
     if cells.is_empty() {
         return Err(Problem::header_only(layout.first.line));
     }
+    let warning = order.judge(&layout, [row, column], has_header)?;
     // The third column is a bystander, so doubt about it only withholds its values.
     let decimal = marks.settle(separator, options).unwrap_or_else(|_| {
         values.fill(f64::NAN);
@@ -106,6 +116,7 @@ fn parse(
         cells,
         values,
         description,
+        warning,
         text,
         dialect,
         header_end,
@@ -123,7 +134,9 @@ fn find(labels: &Labels, id: &str) -> Option<usize> {
 }
 
 pub(crate) fn is_heading(id: &str) -> bool {
-    marks_id(id) || HEADINGS.contains(&id.to_ascii_lowercase().trim_end_matches('s'))
+    let lower = id.to_ascii_lowercase();
+    let is_among = |words: &[&str]| words.contains(&lower.trim_end_matches('s'));
+    marks_id(id) || is_among(&HEADINGS) || ROLES.into_iter().any(is_among)
 }
 
 fn guess_header(

@@ -8,7 +8,7 @@ use atomic_write_file::AtomicWriteFile;
 use flate2::{Compression, write::GzEncoder};
 
 use crate::error::{blame, file_name};
-use crate::format::{Format, is_gzip};
+use crate::format::{Format, is_gzip, names_other_than_archive};
 use crate::{Error, Problem, Separator};
 
 /// The fastest level that fits its codes to the data, which digits need in order to shrink.
@@ -79,6 +79,14 @@ impl Output {
             Format::Xlsx => crate::limits::check_sheet(rows as u64 + 1, 1),
             Format::Parquet => Ok(()),
             _ => self.text_separator().map(drop),
+        })
+    }
+
+    /// Refuses, before any work, a name that would pass an `.npz` archive off as another format.
+    pub fn check_archive(&self) -> Result<(), Error> {
+        blame(&self.file, || match names_other_than_archive(self.file.as_ref()) {
+            true => Err(Problem::content("this result is a NumPy archive; name it .npz")),
+            false => Ok(()),
         })
     }
 
