@@ -37,10 +37,10 @@ def python(tmp_path):
     """Runs a new interpreter in the test's folder, with this copy of the package."""
     environment = os.environ | {"PYTHONPATH": str(Path(lrkit.__file__).parents[1])}
 
-    def run(*arguments, status=0):
+    def run(*arguments, status=0, folder=tmp_path):
         done = subprocess.run(
             [sys.executable, *arguments],
-            cwd=tmp_path,
+            cwd=folder,
             env=environment,
             capture_output=True,
             text=True,
