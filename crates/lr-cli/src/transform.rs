@@ -74,6 +74,10 @@ impl Arguments {
         }
         Output::commit_all(parts.into_outputs().chain(filled))?;
         report.warnings.extend(new.warnings);
+        let (rows, cols) = dataset.shape();
+        if !model.is_robust() && dataset.known() == rows * cols {
+            report.warnings.push("the new rows have no hole to fill; if a value such as -999 marks one, repeat --missing here".into());
+        }
         Ok(report)
     }
 }

@@ -72,6 +72,14 @@ fn a_file_of_the_wrong_kind_gets_a_hint() {
 }
 
 #[test]
+fn a_forgotten_marker_of_holes_is_hinted_at() {
+    let folder = numbered(3, 3);
+    folder.write("new.csv", "4,-999,12\n");
+    assert_mentions(&folder.run("transform m.npz new.csv", 0).err, &["repeat --missing"]);
+    assert!(!folder.run("transform m.npz new.csv --missing -999", 0).err.contains("warning"));
+}
+
+#[test]
 fn rpca_takes_the_output_option_of_the_other_commands() {
     let folder = Folder::with(&grid(10, |i, j| Some(if (i, j) == (3, 6) { 9.0 } else { 1.0 })));
     folder.run("rpca in.csv -o out.csv", 0);
