@@ -79,6 +79,11 @@ impl Status {
             Self::Diverged => "ran away",
         }
     }
+
+    /// Whether the time ran out or the caller asked to stop, so that no later run should start.
+    pub fn is_interrupted(self) -> bool {
+        matches!(self, Self::TimeLimit | Self::Cancelled)
+    }
 }
 
 /// One line of a run's trace.
@@ -121,6 +126,12 @@ impl Control<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The same, with `spent` taken off the time limit.
+    #[must_use]
+    pub fn after(&self, spent: Duration) -> Self {
+        Self { time_limit: self.time_limit.map(|limit| limit.saturating_sub(spent)), ..*self }
     }
 
     fn interruption(&self, record: &Record, max_iterations: usize) -> Option<Status> {

@@ -2,6 +2,8 @@
 
 use lr_core::{Axis, Entries};
 
+use crate::Structure;
+
 /// Cells per degree of freedom that count as plenty.
 const PLENTY: usize = 3;
 /// So does this share of the table, however high the rank.
@@ -14,7 +16,7 @@ const CONFINED: f64 = 0.75;
 /// Whether there are plenty of cells for this rank, spread as if at random.
 pub fn is_well_sampled(entries: &Entries, rank: usize) -> bool {
     let (rows, cols) = entries.shape();
-    let freedom = rank * (rows + cols - rank);
+    let freedom = Structure::General.unknowns((rows, cols), rank);
     let plenty = entries.len() >= PLENTY * freedom
         || entries.len() as f64 >= NEARLY_FULL * rows as f64 * cols as f64;
     plenty && !is_structured(entries, if rows < cols { Axis::Rows } else { Axis::Columns })

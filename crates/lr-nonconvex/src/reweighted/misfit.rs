@@ -1,5 +1,6 @@
 //! What a list of residuals says about a fit: how to weigh it, and how far to trust it.
 
+use lr_core::Cauchy;
 use lr_linalg::vector;
 
 /// How the scale `c` of the Cauchy loss follows the residuals.
@@ -43,7 +44,7 @@ impl Pace {
 
 /// `ρ′(e)/e` for the Cauchy loss `ρ(e) = c²/2·ln(1 + e²/c²)`.
 pub(super) fn weight(residual: f64, scale: f64) -> f64 {
-    1.0 / (1.0 + (residual / scale).powi(2))
+    Cauchy { scale }.weight(residual)
 }
 
 /// `ρ(e + change) − ρ(e)`, without cancellation.
@@ -80,7 +81,7 @@ impl Misfit {
     }
 
     /// A quantile of `|e|`, past the smallest `unknowns` of them, which any fit can make zero.
-    pub(super) fn quantile(&self, share: f64) -> f64 {
+    pub(crate) fn quantile(&self, share: f64) -> f64 {
         let count = self.residuals.len();
         let spare = count.saturating_sub(self.unknowns);
         let position = (self.unknowns + (share * spare as f64) as usize).min(count - 1);

@@ -3,7 +3,7 @@
 use lr_core::{Error, Factored};
 use lr_linalg::{LinearMap, Panel, SvdOptions, partial_svd};
 
-use crate::symmetrised::Symmetrised;
+use crate::symmetrised::{Symmetrised, largest_eigenpairs};
 
 /// A new component only has to point the right way, since descent refines it.
 const COMPONENT_ACCURACY: f64 = 1e-3;
@@ -38,14 +38,12 @@ impl Structure {
         seed: u64,
     ) -> Result<Factored, Error> {
         let options = SvdOptions { tolerance: COMPONENT_ACCURACY, start: None, seed };
-        let mut symmetric = Symmetrised { map, shift: 0.0 };
-        if self == Self::Psd {
-            // Shifted to have no negative eigenvalue, its singular values are in algebraic order.
-            symmetric.shift = partial_svd(&symmetric, 1, &options)?.s[0];
-        }
-        let map = if self == Self::General { map } else { &symmetric };
-        let mut svd = partial_svd(map, count, &options)?;
-        svd.s.iter_mut().for_each(|value| *value -= symmetric.shift + lambda);
+        let mut svd = match self {
+            Self::General => partial_svd(map, count, &options)?,
+            Self::Symmetric => partial_svd(&Symmetrised { map, shift: 0.0 }, count, &options)?,
+            Self::Psd => largest_eigenpairs(map, count, &options)?.0,
+        };
+        svd.s.iter_mut().for_each(|value| *value -= lambda);
         let kept = svd.s.iter().take_while(|&&value| value > 0.0).count();
         let mut x = Factored::from_svd(&svd.truncated(kept));
         self.enforce(&mut x);

@@ -1,6 +1,6 @@
 //! The subgradient method for robust PCA, which minimises `‖UVᵀ − D‖₁` over the known cells.
 
-use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step, check_rank, median_size};
+use lr_core::{Entries, Error, Factored, Limits, Solver, Step, check_rank};
 
 use super::form::{Form, ratio, squared_spectral_norm};
 use super::problem::{RobustProblem, typical_size};
@@ -10,8 +10,6 @@ use super::track::Factors;
 
 /// The start clips the data at this many median sizes.
 const CLIP: f64 = 3.0;
-/// A cell is matched if its misfit, relative to a typical cell, is within this many tolerances.
-const MATCHED: f64 = 1e3;
 
 /// The steps of [`FactoredSgm`]. With `G = sign(UVᵀ − D)`, a share `p` of the cells known
 /// and `t = median|X₀ − D|·βᵏ/p`, they move `U` as follows, and `V` likewise.
@@ -46,10 +44,7 @@ pub fn clipped_start(entries: &Entries, rank: usize, seed: u64) -> Result<Factor
 }
 
 /// The [`Subgradient`] method for robust PCA, with no balancing term.
-///
-/// One row or column can freeze while the rest becomes exact. That run ends as stalled.
 pub struct FactoredSgm<'a> {
-    entries: &'a Entries,
     solver: Subgradient<'a>,
 }
 
@@ -77,24 +72,7 @@ impl<'a> FactoredSgm<'a> {
                 StepRule::Scaled { first: first(rate * length), decay }
             }
         };
-        Ok(Self { entries, solver: Subgradient::new(problem, start, rule)? })
-    }
-
-    /// Whether most cells are matched, but some line misses cells and matches no more than its
-    /// unknowns could match in any data.
-    fn has_frozen_line(&self, tolerance: f64) -> bool {
-        let (x, (rows, cols)) = (self.factors(), self.entries.shape());
-        let level = MATCHED * tolerance * typical_size(self.entries.values());
-        let misfits = self.entries.map(|i, j, value| x.at(i, j) - value);
-        // The missed and the matched cells of each row, and then of each column.
-        let mut lines = vec![[0, 0]; rows + cols];
-        for (i, j, misfit) in misfits.iter() {
-            let matched = usize::from(misfit.abs() <= level);
-            [i, rows + j].into_iter().for_each(|line| lines[line][matched] += 1);
-        }
-        // In noisy data the misfits that ℓ1 leaves at zero are few, and the median is not among them.
-        median_size(misfits.values()) <= level
-            && lines.iter().any(|&[missed, matched]| missed > 0 && matched <= x.width())
+        Ok(Self { solver: Subgradient::new(problem, start, rule)? })
     }
 }
 
@@ -104,11 +82,7 @@ impl Solver for FactoredSgm<'_> {
     }
 
     fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
-        let step = self.solver.step(tolerance)?;
-        if step.verdict(tolerance) == Some(Status::Converged) && self.has_frozen_line(tolerance) {
-            return Ok(Step { optimality: None, end: Some(Status::Stalled), ..step });
-        }
-        Ok(step)
+        self.solver.step(tolerance)
     }
 }
 

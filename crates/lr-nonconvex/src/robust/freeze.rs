@@ -6,7 +6,9 @@
 use lr_core::{Error, Factored, Status};
 
 use super::form::Form;
+use super::frozen_line::has_frozen_line;
 use super::problem::RobustProblem;
+use crate::{Misfit, Structure};
 
 /// The first step changes the measurements by about this share of the residuals' level.
 const FIRST_STEP: f64 = 0.5;
@@ -38,6 +40,7 @@ pub(super) struct FreezeTest {
     level: f64,
     /// Whether the method minimises the ℓ1 misfit, so that a fall counts against it.
     minimises_misfit: bool,
+    tolerance: f64,
     steps: usize,
     most_steps: usize,
 }
@@ -53,7 +56,7 @@ impl FreezeTest {
         let floor = (TOLERANCES * tolerance).clamp(FLOOR_RANGE.0, FLOOR_RANGE.1) * problem.typical;
         let level = inlier_level(problem, x, &frozen).max(floor);
         let most_steps = if level > floor { INEXACT_STEPS } else { EXACT_STEPS };
-        Self { copy: x.clone(), frozen, level, minimises_misfit, steps: 0, most_steps }
+        Self { copy: x.clone(), frozen, level, minimises_misfit, tolerance, steps: 0, most_steps }
     }
 
     /// Takes one step, and gives the verdict once there is one.
@@ -76,11 +79,10 @@ impl FreezeTest {
             // This also catches a method that does not minimise the misfit.
             let sharpened = self.most_steps == INEXACT_STEPS
                 && inlier_level(problem, &self.copy, &measured) < REAL_SHARPENING * self.level;
-            return Ok(Some(if returned && !sharpened {
-                Status::Converged
-            } else {
-                Status::Stalled
-            }));
+            let is_minimum = returned
+                && !sharpened
+                && !has_frozen_line(problem, &self.frozen, self.copy.width(), self.tolerance);
+            return Ok(Some(if is_minimum { Status::Converged } else { Status::Stalled }));
         }
         let distance = self.level / problem.gain;
         let direction = problem.form.scaled(&self.copy, &gradient, distance)?;
@@ -107,13 +109,7 @@ impl FreezeTest {
 fn inlier_level(problem: &RobustProblem, x: &Factored, measured: &[f64]) -> f64 {
     /// The median of `|N(0, 1)|` over its lower quartile.
     const MEDIAN_PER_QUARTILE: f64 = 2.1;
-    let ((rows, cols), rank) = (x.shape(), x.width());
-    let unknowns = match problem.form {
-        Form::Psd => rank * (2 * rows + 1 - rank) / 2,
-        Form::Rectangular => rank * (rows + cols - rank),
-    };
-    let mut sizes: Vec<f64> = problem.residuals(measured).into_iter().map(f64::abs).collect();
-    let matched = unknowns.min(sizes.len() - 1);
-    let place = matched + (sizes.len() - matched) / 4;
-    MEDIAN_PER_QUARTILE * *sizes.select_nth_unstable_by(place, f64::total_cmp).1
+    let structure = if problem.form == Form::Psd { Structure::Psd } else { Structure::General };
+    let misfit = Misfit::new(measured, problem.data, structure.unknowns(x.shape(), x.width()));
+    MEDIAN_PER_QUARTILE * misfit.quantile(0.25)
 }

@@ -26,6 +26,7 @@ mod cells;
 mod diagnostics;
 mod form;
 mod freeze;
+mod frozen_line;
 mod incremental;
 mod local;
 mod median;

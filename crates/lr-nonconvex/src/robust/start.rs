@@ -5,7 +5,7 @@ use lr_linalg::{LinearMap, SvdOptions, partial_svd};
 
 use super::form::{Form, ratio, scale};
 use super::problem::{RobustProblem, typical_size};
-use crate::symmetrised::Symmetrised;
+use crate::symmetrised::largest_eigenpairs;
 
 /// Values past this many medians are left out. That is three standard deviations of a Gaussian.
 const TRUNCATION: f64 = 4.5;
@@ -43,10 +43,8 @@ pub(super) fn leading_part(
     if form == Form::Rectangular {
         return Ok(Factored::from_svd(&partial_svd(map, rank, &options)?));
     }
-    // Shifted by its norm, the matrix has its eigenvalues as singular values, in the same order.
-    let shift = partial_svd(&Symmetrised { map, shift: 0.0 }, 1, &options)?.s[0];
-    let mut svd = partial_svd(&Symmetrised { map, shift }, rank, &options)?;
-    svd.s.iter_mut().for_each(|value| *value = (*value - shift).max(LEAST_EIGENVALUE * shift));
+    let (mut svd, norm) = largest_eigenpairs(map, rank, &options)?;
+    svd.s.iter_mut().for_each(|value| *value = value.max(LEAST_EIGENVALUE * norm));
     let u = Factored::from_svd(&svd).u;
     Ok(Factored { v: u.clone(), u })
 }

@@ -6,7 +6,7 @@ use lr_linalg::{Svd, SvdOptions, partial_svd, stream, vector};
 use super::objective::check_square;
 use super::scale::Scale;
 use super::space::Stacked;
-use crate::symmetrised::Symmetrised;
+use crate::symmetrised::largest_eigenpairs;
 
 /// The length of a column that should be next to nothing, beside a leading one. Zero itself is a
 /// critical point, from which no gradient method moves.
@@ -38,12 +38,11 @@ pub fn spectral_start(problem: &Problem, rank: usize, seed: u64) -> Result<Facto
 /// Like [`spectral_start`], with `U = V` from the largest eigenvalues of the symmetric part.
 pub fn psd_spectral_start(problem: &Problem, rank: usize, seed: u64) -> Result<Factored, Error> {
     check_square(problem.shape())?;
-    let (descent, norm) = (descent_at_zero(problem)?, problem.lambda_max(seed)?);
-    // The shift leaves no eigenvalue negative, so the singular vectors come in their order.
-    let shifted = Symmetrised { map: &*problem.operator.adjoint(&descent), shift: norm };
+    let descent = descent_at_zero(problem)?;
     let options = SvdOptions { tolerance: ACCURACY, start: None, seed };
-    let Svd { u, s, .. } = partial_svd(&shifted, rank, &options)?;
-    let s = s.iter().map(|value| (value - norm).max(SMALL * SMALL * norm)).collect();
+    let (Svd { u, s, .. }, norm) =
+        largest_eigenpairs(&*problem.operator.adjoint(&descent), rank, &options)?;
+    let s = s.iter().map(|value| value.max(SMALL * SMALL * norm)).collect();
     Ok(scaled_to_fit(problem, Svd { v: u.clone(), u, s }, &descent))
 }
 

@@ -1,8 +1,9 @@
 //! A run says truly how it ended.
 
 use lr_core::{Control, Error, Factored, Status, run};
-use lr_nonconvex::robust::{Form, RobustProblem, StepRule, Subgradient, truncated_spectral_start};
-use lr_sim::Completion;
+use lr_nonconvex::robust::{CellSteps, FactoredSgm, clipped_start, truncated_spectral_start};
+use lr_nonconvex::robust::{Factors, Form, RobustProblem, StepRule, Subgradient};
+use lr_sim::{Completion, Corruption, RobustPca};
 
 use crate::{FORMS, RANK, methods, outcome, recipe};
 
@@ -33,6 +34,24 @@ fn one_frozen_row_of_a_mask_is_a_stall() {
     let rule = StepRule::Scaled { first: Some(1e-12), decay: 0.5 };
     let mut solver = Subgradient::new(problem, start, rule).unwrap();
     assert_eq!(outcome(&mut solver, &drawn.truth).0, Status::Stalled);
+}
+
+/// A row that rests at a corner of its own misfit comes back there when it is shaken.
+#[test]
+fn a_row_frozen_among_outliers_is_a_stall() {
+    let drawn = RobustPca::new(50, 50, 5, Corruption::gaussian(0.2, 10.0)).seed(1).draw().unwrap();
+    let start = clipped_start(&drawn.entries, 5, 0).unwrap();
+    let mut hasty =
+        FactoredSgm::new(&drawn.entries, start, CellSteps::Plain { decay: 0.95 }).unwrap();
+    assert!(outcome(&mut hasty, &drawn.truth).1 > 1e-3);
+
+    let (mask, data) = (drawn.entries.mask(), drawn.entries.values());
+    let problem = RobustProblem::new(mask, data, Form::Rectangular).unwrap();
+    let rule = StepRule::Geometric { first: Some(1e-12), decay: 0.5 };
+    for (start, status) in [(hasty.factors(), Status::Stalled), (&drawn.truth, Status::Converged)] {
+        let mut solver = Subgradient::new(problem, start.clone(), rule).unwrap();
+        assert_eq!(outcome(&mut solver, &drawn.truth).0, status);
+    }
 }
 
 #[test]
