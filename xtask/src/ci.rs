@@ -13,6 +13,10 @@ type Stage = (&'static str, fn() -> Result);
 const STAGES: [Stage; 4] =
     [("python", check_python), ("lint", lint), ("test", test), ("pytest", pytest)];
 
+/// A macro declares the modules in these folders, so rustfmt does not find them by itself.
+const REGISTRIES: [&str; 3] =
+    ["crates/lr-fit/src/loss", "crates/lr-fit/src/method", "xtask/experiments/src/catalogue"];
+
 /// Runs the `chosen` stages, or all of them if none is named.
 pub fn run(chosen: &[String]) -> Result {
     let names = STAGES.map(|(name, _)| name);
@@ -32,10 +36,11 @@ fn check_python() -> Result {
 
 fn lint() -> Result {
     execute(&mut cargo("fmt --all --check"))?;
-    // A macro declares these modules, so rustfmt does not find them by itself.
-    let experiments = std::fs::read_dir(root().join("xtask/experiments/src/catalogue"))?;
-    let paths = experiments.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    execute(cargo("fmt --package experiments --check --").args(paths))?;
+    for folder in REGISTRIES {
+        let files = std::fs::read_dir(root().join(folder))?;
+        let paths = files.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        execute(cargo("fmt --package xtask --check --").args(paths))?;
+    }
     execute(&mut cargo("fmt --check --manifest-path fuzz/Cargo.toml"))?;
     execute(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     execute(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))

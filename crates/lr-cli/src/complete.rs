@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use lr_fit::{Loss, Method, Settings, Start};
+use lr_fit::{Loss, Method, Settings, Start, Task};
 
 use crate::data::Data;
 use crate::report::Report;
@@ -30,9 +30,8 @@ pub struct Arguments {
     /// squared; robust for data with outliers; logistic or probit for labels such as 0/1 or yes/no [default: squared, or the method's own]
     #[arg(long, value_name = "NAME")]
     loss: Option<Loss>,
-    /// auto, mm, plain-mm, svt, gd, perturbed-gd, negative-curvature, trust-region, cubic or altmin;
-    /// for the robust loss alm, apg or sgm
     #[arg(long, value_name = "NAME", default_value = "auto")]
+    #[arg(help = format!("{}; for the robust loss {}", Method::names_for(Task::Complete), Method::names_for(Task::Rpca)))]
     method: Method,
     /// The matrix is symmetric and positive semidefinite
     #[arg(long)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use lr_fit::{Loss, Method, Order, Settings, Start};
+use lr_fit::{Loss, Method, Order, Settings, Start, Task};
 use lr_io::Dataset;
 
 use crate::report::{Report, significant};
@@ -38,9 +38,7 @@ pub struct Arguments {
     /// robust or squared [default: robust, unless --lambda or --method says otherwise]
     #[arg(long, value_name = "NAME")]
     loss: Option<Loss>,
-    /// auto, sgm, mtgd, incremental-subgradient, proximal-point, prox-linear, mm, plain-mm, svt, gd,
-    /// perturbed-gd, negative-curvature, trust-region, cubic or altmin
-    #[arg(long, value_name = "NAME", default_value = "auto")]
+    #[arg(long, value_name = "NAME", default_value = "auto", help = Method::names_for(Task::Sense))]
     method: Method,
     /// How an incremental method takes the measurements: cyclic, shuffled or random
     #[arg(long, value_name = "HOW", default_value = "shuffled")]

@@ -3,17 +3,15 @@
 use std::time::Instant;
 
 use lr_core::{Control, Entries, Status, check_lambda, run};
-use lr_linalg::{sample_indices, stream, vector};
+use lr_linalg::vector;
 use lr_nonconvex::RankGrowth;
 
 use crate::methods::Solved;
 use crate::pattern::Pattern;
 use crate::penalized::Prepared;
-use crate::subset::subset;
-use crate::{Error, Fit, Method, Settings, Summary, Table};
+use crate::subset::{HELD_OUT_EVERY, hold_out};
+use crate::{Error, Fit, Loss, Method, Settings, Summary, Table};
 
-/// One cell in this many is held out.
-const HELD_OUT_EVERY: usize = 10;
 /// Where [`Penalties::Steps`] ends, as a share of `λ_max`.
 const LAST_STEP: f64 = 1e-3;
 const MOST_STEPS: usize = 1000;
@@ -74,8 +72,8 @@ impl Penalties {
 
 /// Fits nine tenths of the known cells at each penalty, and scores each fit on the other tenth.
 ///
-/// `settings` gives the rank, centring, scaling, bounds and seed, and neither a penalty nor a
-/// method. The time limit is for the whole path, and the other limits are for each fit.
+/// `settings` gives the rank, centring, scaling, bounds and seed, and no penalty, method,
+/// other loss or `psd`. The time limit is for the whole path, and the other limits are for each fit.
 pub fn lambda_path<'a>(
     table: impl Into<Table<'a>>,
     penalties: &Penalties,
@@ -85,6 +83,15 @@ pub fn lambda_path<'a>(
     let table = table.into();
     if settings.lambda.is_some() || settings.method != Method::Auto {
         return Err(Error::Settings("a path takes neither --lambda nor --method".into()));
+    }
+    if settings.psd || settings.loss.is_some_and(|loss| loss != Loss::Squared) {
+        return Err(Error::Settings("a path is for the squared loss, and takes no --psd".into()));
+    }
+    let count = table.entries.len();
+    if count < HELD_OUT_EVERY {
+        return Err(Error::Settings(format!(
+            "a path holds out a tenth of the known cells, so it needs at least {HELD_OUT_EVERY}, not {count}"
+        )));
     }
     control.check()?;
     crate::footprint::check_completion(table.entries, settings)?;
@@ -104,20 +111,6 @@ pub fn lambda_path<'a>(
             .push("the best penalty is the least that was tried; a lower one may do better".into());
     }
     Ok(LambdaPath { steps, best })
-}
-
-/// The cells to fit, and a seeded sample of the others.
-fn hold_out(entries: &Entries, seed: u64) -> Result<(Entries, Entries), Error> {
-    let count = entries.len();
-    if count < HELD_OUT_EVERY {
-        return Err(Error::Settings(format!(
-            "a path holds out a tenth of the known cells, so it needs at least {HELD_OUT_EVERY}, not {count}"
-        )));
-    }
-    let mut is_held = vec![false; count];
-    let sample = sample_indices(count, count / HELD_OUT_EVERY, &mut stream(seed, 0));
-    sample.into_iter().for_each(|cell| is_held[cell] = true);
-    Ok((subset(entries, |cell| !is_held[cell])?, subset(entries, |cell| is_held[cell])?))
 }
 
 fn walk(
@@ -140,8 +133,7 @@ fn walk(
     let mut steps = Vec::new();
     for lambda in lambdas {
         solver.set_lambda(prepared.penalty(lambda))?;
-        let time_limit = control.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
-        let report = run(&mut solver, &Control { time_limit, ..*control })?;
+        let report = run(&mut solver, &control.after(started.elapsed()))?;
         let solved = Solved { x: solver.estimate(), report, certificate: solver.certificate() };
         let settings = Settings { lambda: Some(lambda), ..settings.clone() };
         let Fit { mut model, mut summary } = prepared.assess(solved, &settings, control)?;
@@ -149,7 +141,7 @@ fn walk(
         let errors: Vec<f64> =
             held_out.iter().map(|(i, j, value)| model.predict(i, j) - value).collect();
         summary.estimated_rmse = Some(vector::rms(&errors));
-        let interrupted = matches!(summary.status, Status::Cancelled | Status::TimeLimit);
+        let interrupted = summary.status.is_interrupted();
         steps.push(summary);
         let past_the_best = steps.len() > best_position(&steps) + PATIENCE;
         if interrupted || (past_the_best && *penalties == Penalties::Search) {

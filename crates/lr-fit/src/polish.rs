@@ -6,6 +6,7 @@
 use lr_core::{Certificate, Control, Factored, Problem, Solver, Status, certify, run};
 
 use crate::Error;
+use crate::method::Job;
 use crate::methods::{Solved, continue_trace};
 
 /// The gap to polish towards, a little above what rounding lets a proof show.
@@ -20,11 +21,9 @@ const STEP_OVERHEAD: f64 = 5e4;
 pub(crate) fn solve_and_polish<S: Solver>(
     mut solver: S,
     answer: impl Fn(&S) -> (Factored, Option<Certificate>),
-    problem: &Problem,
-    lambda: f64,
-    seed: u64,
-    control: &Control,
+    job: &Job,
 ) -> Result<Solved, Error> {
+    let Job { ref problem, lambda, settings, control, .. } = *job;
     let report = run(&mut solver, control)?;
     let (x, certificate) = answer(&solver);
     let mut solved = Solved { x, report, certificate };
@@ -40,13 +39,12 @@ pub(crate) fn solve_and_polish<S: Solver>(
     let further = Control {
         tolerance: Some(POLISHED_GAP),
         max_iterations: Some(steps),
-        time_limit: control.time_limit.map(|limit| limit.saturating_sub(last.elapsed)),
         progress: None,
-        ..*control
+        ..control.after(last.elapsed)
     };
     let polishing = run(&mut solver, &further)?;
     let x = answer(&solver).0;
-    let proof = certify(problem, &x.svd()?, lambda, 0.1 * POLISHED_GAP, seed)?;
+    let proof = certify(problem, &x.svd()?, lambda, 0.1 * POLISHED_GAP, settings.seed)?;
     if proof.gap < gap {
         (solved.x, solved.certificate) = (x, Some(proof));
         continue_trace(&mut solved.report.trace, polishing.trace);

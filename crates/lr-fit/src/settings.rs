@@ -1,6 +1,7 @@
 //! What the caller may choose.
 
-use crate::{Bounds, Method};
+use crate::choice::named_choice;
+use crate::{Bounds, Loss, Method};
 
 /// The choices for [`complete`](crate::complete). Messages call them by the `lr` command's flags.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,39 +32,15 @@ pub struct Settings {
 
 impl Settings {
     /// Whether the problem is left to the fit: no penalty, method or `psd` is given.
-    pub fn is_automatic(&self) -> bool {
-        self.method == Method::Auto && self.lambda.is_none() && !self.psd
+    pub(crate) fn is_automatic(&self) -> bool {
+        let has_automatic_fit = self.loss_recipe().is_none() || self.is_binary();
+        self.method == Method::Auto && self.lambda.is_none() && !self.psd && has_automatic_fit
+    }
+
+    pub(crate) fn is_penalized(&self) -> bool {
+        self.lambda.is_some_and(|lambda| lambda > 0.0)
     }
 }
-
-/// Declares an enum whose variants the command line spells as the given names.
-macro_rules! named_choice {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub enum $name { $($(#[$doc])* $variant,)* }
-
-        impl $name {
-            /// Every choice.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The name on the command line.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                let found = Self::ALL.iter().find(|choice| choice.name().eq_ignore_ascii_case(text));
-                found.copied().ok_or_else(|| format!("expected one of: {}", [$($text),*].join(", ")))
-            }
-        }
-    };
-}
-pub(crate) use named_choice;
 
 named_choice! {
     /// Means to subtract before a fit, and add back after it.
@@ -90,21 +67,6 @@ named_choice! {
         Spectral = "spectral",
         /// Small and random.
         Random = "random",
-    }
-}
-
-named_choice! {
-    /// How a misfit is charged.
-    Loss {
-        /// Half its square.
-        #[default]
-        Squared = "squared",
-        /// So that outliers have little or no effect.
-        Robust = "robust",
-        /// For labels: minus the log of the probability `1/(1 + exp(−x))` of the label 1.
-        Logistic = "logistic",
-        /// For labels: the same with the normal distribution function.
-        Probit = "probit",
     }
 }
 

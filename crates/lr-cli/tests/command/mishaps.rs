@@ -105,3 +105,11 @@ fn a_job_beyond_the_memory_is_refused_with_its_size() {
         refuses(&folder, &format!("ulimit -v 4194304; lr {job}"), &[size, "memory"]);
     }
 }
+
+/// The factors alone would fit in the limit. With the operator and a step's matrices, they do not.
+#[test]
+fn a_sensing_problem_beyond_the_memory_is_refused() {
+    let folder = crate::sense::folder([1, 2000, 2000], &vec![1.0; 2000 * 2000], &[1.0]);
+    let script = "ulimit -d 450000; lr sense p.npz --rank 2000";
+    refuses(&folder, script, &["fitting this 2000 × 2000 matrix", "0.5 GB"]);
+}

@@ -8,7 +8,7 @@ use crate::support::{Folder, assert_close, assert_mentions, numbers};
 /// X₁₁, X₁₂, X₂₁ and X₁₁ + X₂₂.
 const CORNERS: [f64; 16] = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 1., 0., 0., 1.];
 
-fn folder(shape: [usize; 3], a: &[f64], y: &[f64]) -> Folder {
+pub fn folder(shape: [usize; 3], a: &[f64], y: &[f64]) -> Folder {
     let folder = Folder::with("");
     let mut output = Output::create(folder.path("p.npz")).unwrap();
     let mut archive = ArchiveWriter::new(&mut output);

@@ -1,28 +1,22 @@
 //! 1-bit completion: the cells are labels, and an estimate is the probability of the label 1.
 
 mod new_rows;
-mod stated;
 
-use lr_core::{Control, Entries};
+use lr_core::{Axis, Entries};
 use lr_nonconvex::BinaryLink;
 
 pub(crate) use self::new_rows::{solve_rows, tune_ridge};
 use crate::link::Link;
-use crate::pattern::Pattern;
-use crate::{Center, Error, Fit, Loss, Model, Settings, Table, automatic};
+pub(crate) use crate::loss::fit;
+use crate::{Error, Model, Settings, Table};
+
+/// A margin whose loss is lost in rounding under either link, so that nothing holds it back.
+const SATURATED: f64 = 36.0;
 
 impl Settings {
     /// Whether the loss is one for labels: logistic or probit.
     pub fn is_binary(&self) -> bool {
-        self.binary_link().is_some()
-    }
-
-    pub(crate) fn binary_link(&self) -> Option<BinaryLink> {
-        match self.loss? {
-            Loss::Logistic => Some(BinaryLink::Logistic),
-            Loss::Probit => Some(BinaryLink::Probit),
-            _ => None,
-        }
+        self.loss_recipe().is_some_and(|recipe| matches!(recipe.link, Link::Binary(_)))
     }
 }
 
@@ -58,25 +52,17 @@ pub(crate) fn as_bit(label: f64) -> f64 {
     f64::from(label > 0.0)
 }
 
-pub(crate) fn fit(
-    table: &Table,
-    pattern: &Pattern,
-    settings: &Settings,
-    control: &Control,
-) -> Result<Fit, Error> {
-    let link = settings.binary_link().expect("the loss is one for labels");
-    let unsuited = [
-        (settings.center != Center::None, "--center"),
-        (settings.scale, "--scale"),
-        (settings.psd, "--psd"),
-        (table.entries.weights().is_some(), "weights"),
-    ];
-    if let Some((_, option)) = unsuited.into_iter().find(|(is_given, _)| *is_given) {
-        let loss = settings.loss.unwrap_or_default().name();
-        return Err(Error::Settings(format!(
-            "--loss {loss} fits plain labels, and takes no {option}"
-        )));
+/// Whether these scores would fit better the larger they grew. That is certain if all the labels
+/// of one row or column have the sign of their scores, since that line can be scaled up alone.
+pub(crate) fn is_separated(labels: &Entries, scores: &[f64]) -> bool {
+    let (rows, cols) = labels.shape();
+    let mut least = [vec![f64::NAN; rows], vec![f64::NAN; cols]];
+    for ((i, j, label), score) in labels.iter().zip(scores) {
+        for (least, axis) in least.iter_mut().zip([Axis::Rows, Axis::Columns]) {
+            let line = axis.first((i, j)).0;
+            least[line] = least[line].min(label * score);
+        }
     }
-    let solve = if settings.is_automatic() { automatic::fit_labels } else { stated::fit };
-    solve(table, &table.labels()?, link, pattern, settings, control)
+    least.iter().flatten().any(|&margin| margin > 0.0)
+        || scores.iter().any(|score| score.abs() > SATURATED)
 }

@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 use lr_core::{Control, Duplicates, Entries, Problem, Triplets};
 use lr_nonconvex::{LeastSquares, Reweighted, Structure};
 
-use crate::methods::{Solved, solved};
+use self::automatic::Chosen;
+use crate::method::Task;
+use crate::methods::{self, Solved, solved};
 use crate::pattern::Pattern;
 use crate::penalized::Prepared;
-use crate::{Center, Error, Fit, Loss, Method, Settings, Table, smooth};
+use crate::{Center, Error, Fit, Loss, Method, Settings, Table};
 
 pub(crate) fn fit(table: &Table, settings: &Settings, control: &Control) -> Result<Fit, Error> {
     check(table, settings)?;
@@ -20,14 +22,16 @@ pub(crate) fn fit(table: &Table, settings: &Settings, control: &Control) -> Resu
     let prepared = Prepared::new(table, &pattern, settings);
     // Counted twice, a pair of mirror images would seem to confirm a fit with too many components.
     let triangle = merged(&prepared.entries, |i, j| [(i.min(j), i.max(j))])?;
-    let (solved, lambda) = if settings.method == Method::Auto && settings.lambda.is_none() {
-        let (solved, lambda) = automatic::fit(&triangle, settings, control)?;
-        (solved, lambda.map(|lambda| lambda * prepared.unit()))
+    let (solved, lambda, rmse) = if settings.method == Method::Auto && settings.lambda.is_none() {
+        let Chosen { solved, lambda, rmse } = automatic::fit(&triangle, settings, control)?;
+        (solved, lambda.map(|lambda| lambda * prepared.unit()), rmse)
     } else {
         let lambda = prepared.penalty(settings.lambda.unwrap_or(0.0));
-        (solve(triangle.problem(), settings, lambda, control)?, settings.lambda)
+        (solve(&triangle, settings, lambda, control)?, settings.lambda, None)
     };
     let mut fit = prepared.assess(solved, &Settings { lambda, ..settings.clone() }, control)?;
+    fit.summary.estimated_rmse = rmse.map(|rmse| rmse * prepared.unit());
+    fit.summary.warnings.extend(settings.idle_options(Task::Complete));
     fit.summary.problem += ", among positive semidefinite matrices";
     fit.summary.warnings.extend(pattern.warnings(&Table { entries: &mirrored, ..table.clone() }));
     fit.summary.warnings.extend(settings.bounds.warning(table.entries));
@@ -36,14 +40,15 @@ pub(crate) fn fit(table: &Table, settings: &Settings, control: &Control) -> Resu
 }
 
 fn solve(
-    problem: Problem,
+    triangle: &Entries,
     settings: &Settings,
     lambda: f64,
     control: &Control,
 ) -> Result<Solved, Error> {
-    let (Problem { operator, data, .. }, &Settings { rank, seed, .. }) = (problem, settings);
+    let (Problem { operator, data, .. }, &Settings { rank, seed, .. }) =
+        (triangle.problem(), settings);
     Ok(if settings.method != Method::Auto {
-        smooth::solve(problem, settings, lambda, control)?
+        methods::solve(triangle, settings, lambda, control)?
     } else if lambda > 0.0 || (rank.is_some() && settings.lambda.is_some()) {
         solved!(LeastSquares::new(operator, data, rank, Structure::Psd, lambda, seed)?, control)
     } else {

@@ -67,7 +67,9 @@ fn robust_fit(
         let sample = Sample::of(data.cells, pattern.counts(Axis::Rows).iter().sum());
         let attempt = Attempt::best(data.cells, &pattern, &sample, largest, settings, control)?;
         let fit = attempt.into_fit(data, &pattern, &sample, settings, cleans)?;
-        narrow::reconsider(fit, data, &pattern, &sample, settings, control)
+        let mut fit = narrow::reconsider(fit, data, &pattern, &sample, settings, control)?;
+        fit.summary.warnings.extend(settings.idle_options(Task::Rpca));
+        Ok(fit)
     })
 }
 

@@ -43,8 +43,7 @@ pub(crate) fn complete_robustly(
         if is_spent || count <= fitted + entries.len() / NEGLIGIBLE {
             break;
         }
-        let time_limit = control.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
-        let rest = Control { max_iterations: steps, time_limit, ..*control };
+        let rest = Control { max_iterations: steps, ..control.after(started.elapsed()) };
         let inliers = subset(entries, |cell| clean[cell])?;
         let inliers = Table::new(&inliers, &table.rows, &table.columns)?;
         let pattern = Pattern::of(inliers.entries);

@@ -5,10 +5,9 @@ use lr_core::faer::MatRef;
 use lr_core::{Control, Entries, Factored, Report, run};
 use lr_io::limits::MAX_CELLS;
 use lr_nonconvex::Separation;
-use lr_nonconvex::robust::{CellSteps, FactoredSgm, Factors, clipped_start};
 
 use super::cells::Cells;
-use crate::{Error, Method, Settings};
+use crate::{Error, Method, Settings, methods};
 
 /// Outliers are cut down to this many typical cells, which changes no robust fit and keeps their
 /// squares in range.
@@ -44,7 +43,7 @@ pub(super) fn solve(
             check_dense(cells.shape(), method)?;
             pursue(copy().transpose(), settings, control)
         }
-        (Method::Sgm, _) => {
+        _ if method != Method::Auto => {
             descend(&cells.entries()?.map(|_, j, value| scaled(j, value)), settings, control)
         }
         (_, Cells::Dense(matrix)) if is_ready => {
@@ -100,8 +99,6 @@ fn pursue(
 }
 
 fn descend(entries: &Entries, settings: &Settings, control: &Control) -> Result<Solved, Error> {
-    let start = clipped_start(entries, settings.rank.unwrap_or_default(), settings.seed)?;
-    let mut solver = FactoredSgm::new(entries, start, CellSteps::default())?;
-    let report = run(&mut solver, control)?;
-    Ok(Solved { x: solver.factors().clone(), report, noise: None, lambda: None })
+    let methods::Solved { x, report, .. } = methods::solve(entries, settings, 0.0, control)?;
+    Ok(Solved { x, report, noise: None, lambda: None })
 }

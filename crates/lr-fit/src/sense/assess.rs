@@ -2,21 +2,19 @@
 
 use lr_core::{Control, Factored, Report, Status, certify};
 use lr_linalg::vector;
-use lr_nonconvex::{Misfit, Structure, is_determined};
+use lr_nonconvex::{Misfit, Structure};
 
+use super::judge::Finding;
 use super::units::Units;
 use super::{Posed, Recovery};
+use crate::method::{Family, Task};
 use crate::methods::Solved;
-use crate::summary::counted;
-use crate::{Error, Method, Summary};
+use crate::{Error, Summary};
 
 /// Residuals below this share of the fitted values are an exact fit, unless the tolerance is wider.
 const EXACT: f64 = 1e-6;
 /// The accuracy of the duality gap.
 const GAP_ACCURACY: f64 = 1e-6;
-
-/// A warning, and the status that goes with it.
-type Finding = (Status, String);
 
 impl Posed<'_> {
     pub fn assess(
@@ -42,7 +40,7 @@ impl Posed<'_> {
         let inliers = residuals.len() - outliers.as_ref().map_or(0, Vec::len);
         let rmse = vector::norm(&residuals) / (inliers as f64).sqrt();
 
-        let is_noiseless = lambda == 0.0 && matches!(settings.method, Method::Mm | Method::Svt);
+        let is_noiseless = lambda == 0.0 && settings.method.family() == Some(Family::Convex);
         let is_exact = match robust {
             true => misfit.is_exact(tolerance),
             false => rmse <= tolerance * vector::rms(problem.data),
@@ -52,7 +50,9 @@ impl Posed<'_> {
                 self.judge_exact(&x, structure, rank, outliers.as_deref().unwrap_or_default())?
             }
             Status::Converged | Status::Stalled if lambda == 0.0 => {
-                Some(self.judge_inexact(&misfit))
+                let rest = control
+                    .after(report.trace.last().map_or_else(Default::default, |last| last.elapsed));
+                Some(self.judge_inexact(&misfit, tolerance, &rest)?)
             }
             Status::Diverged => {
                 Some((Status::Diverged, "the method ran away; try --method auto".into()))
@@ -64,6 +64,7 @@ impl Posed<'_> {
             _ => None,
         };
         let mut summary = self.summarise(structure, rank, report, finding, is_noiseless);
+        summary.warnings.extend(settings.idle_options(Task::Sense));
         summary.train_rmse = Some(unit * rmse);
         summary.spectrum = svd.s.iter().map(|value| value * units.of_matrix()).collect();
         if is_noiseless {
@@ -86,87 +87,6 @@ impl Posed<'_> {
             relative_error: relative_error.filter(|e| e.is_finite()),
             summary,
         })
-    }
-
-    /// An exact fit is the answer only if no other would be as exact.
-    fn judge_exact(
-        &self,
-        x: &Factored,
-        structure: Structure,
-        rank: usize,
-        outliers: &[usize],
-    ) -> Result<Option<Finding>, Error> {
-        let (unknowns, count) = (structure.unknowns(x.shape(), rank), self.problem.data.len());
-        let ((rows, cols), inliers) = (x.shape(), count - outliers.len());
-        let have = format!(
-            "rank {rank} has {}, and {inliers} measurements fit",
-            counted(unknowns, "unknown")
-        );
-        Ok(if inliers < unknowns {
-            Some((
-                Status::Stalled,
-                format!("too few measurements: {have}, so other matrices fit as well"),
-            ))
-        } else if rank > 0
-            && !is_determined(self.problem.operator, x, structure, self.settings.seed)?
-        {
-            let cause = "the measurements do not determine the matrix: they repeat one another or \
-                         miss a part of it, so other matrices fit as well";
-            Some((Status::Stalled, cause.into()))
-        } else if !outliers.is_empty() && self.has_unchecked_line(structure, rank, outliers) {
-            let cause = "some row or column is matched by no more measurements than it has \
-                         unknowns, so it may follow the outliers";
-            Some((Status::Stalled, cause.into()))
-        } else if inliers == unknowns && rank < rows.min(cols) {
-            Some((Status::Converged, format!("no measurement is left to check the fit: {have}")))
-        } else if rank == 0 && inliers < count {
-            Some((
-                Status::Stalled,
-                "the fit is zero, and takes every other value for an outlier".into(),
-            ))
-        } else if 2 * inliers < count {
-            Some((Status::Converged, "the fit takes most of the measurements for outliers".into()))
-        } else {
-            None
-        })
-    }
-
-    /// Whether at most `rank` inliers touch some row or column, as sparse matrices allow.
-    fn has_unchecked_line(&self, structure: Structure, rank: usize, outliers: &[usize]) -> bool {
-        let (rows, cols) = self.problem.shape();
-        let inliers = (0..self.problem.data.len()).filter(|i| outliers.binary_search(i).is_err());
-        let is_unchecked = |row: Option<usize>, col: Option<usize>| {
-            let touches = |&index: &usize| {
-                let a = self.dense.matrix(index);
-                row.is_some_and(|i| a.row(i).norm_max() > 0.0)
-                    || col.is_some_and(|j| a.col(j).norm_max() > 0.0)
-            };
-            inliers.clone().filter(touches).nth(rank).is_none()
-        };
-        if structure != Structure::General {
-            return (0..rows).any(|i| is_unchecked(Some(i), Some(i)));
-        }
-        (0..rows).any(|i| is_unchecked(Some(i), None))
-            || (0..cols).any(|j| is_unchecked(None, Some(j)))
-    }
-
-    /// From the residuals alone, noise cannot be told from a fit that is nearly right.
-    fn judge_inexact(&self, misfit: &Misfit) -> Finding {
-        if misfit.is_doubtful(self.robust) {
-            // A stated problem is solved all the same.
-            let status =
-                if self.robust || self.is_search() { Status::Stalled } else { Status::Converged };
-            let cause = "no low-rank matrix was found that explains the measurements, so do not \
-                         trust this one: they are too few, too noisy or too often wrong";
-            return (status, cause.into());
-        }
-        let error = misfit.expected_error(self.robust);
-        let doubt =
-            if self.settings.rank.is_some() { "noise, and --rank high enough" } else { "noise" };
-        let note = format!(
-            "the fit is not exact; if its misfit is {doubt}, expect a relative error of about {error:.1e}"
-        );
-        (Status::Converged, note)
     }
 
     fn summarise(

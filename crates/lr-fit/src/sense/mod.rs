@@ -1,6 +1,7 @@
 //! Sensing, from linear measurements to a matrix.
 
 mod assess;
+mod judge;
 mod solve;
 mod units;
 
@@ -8,8 +9,11 @@ use lr_core::{Control, Factored, Operator, Problem, Sensing, Squared, check_lamb
 use lr_nonconvex::Structure;
 
 use crate::method::Task;
-use crate::{Bounds, Center, Error, Loss, Method, Settings, Summary};
+use crate::{Bounds, Center, Error, Loss, Method, Settings, Summary, footprint};
 use units::Units;
+
+/// The `m × n` matrices that a step holds beside the operator: the least that fits were seen to use.
+const WORKING_MATRICES: f64 = 3.0;
 
 /// A recovered matrix, and how far to trust it.
 #[derive(Clone, Debug)]
@@ -79,6 +83,9 @@ pub fn sense(
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
     rayon::scope(|_| {
         let units = Units::of(operator, data, robust)?;
+        // The packed triangles of `psd` are half a copy.
+        let copies = f64::from(units.copies_operator()) + if settings.psd { 0.5 } else { 0.0 };
+        check_memory(operator, copies, settings)?;
         let (dense, data) = (units.operator(operator)?, units.data(data));
         let packed = settings.psd.then(|| dense.symmetric()).transpose()?;
         let operator = packed.as_ref().map_or(&*dense as &dyn Operator, |packed| packed);
@@ -104,6 +111,7 @@ fn sense_from(
     settings: &Settings,
     control: &Control,
 ) -> Result<Recovery, Error> {
+    check_memory(operator, kept.len() as f64 / data.len() as f64, settings)?;
     let (rows, cols) = operator.shape();
     let values =
         kept.iter().flat_map(|index| &operator.values()[index * rows * cols..][..rows * cols]);
@@ -119,6 +127,14 @@ fn is_symmetric(operator: &Sensing) -> bool {
     (0..operator.count()).map(|index| operator.matrix(index)).all(|a| a == a.transpose())
 }
 
+/// Refuses a fit that cannot hold the operator, these further `copies` of it, and its own work.
+fn check_memory(operator: &Sensing, copies: f64, settings: &Settings) -> Result<(), Error> {
+    let (rows, cols) = operator.shape();
+    let matrices = (1.0 + copies) * operator.count() as f64 + WORKING_MATRICES;
+    let bytes = matrices * (rows * cols * size_of::<f64>()) as f64;
+    footprint::check((rows, cols), settings.rank, 0.0, bytes)
+}
+
 fn check((rows, cols): (usize, usize), data: &[f64], settings: &Settings) -> Result<(), Error> {
     if let Some(at) = data.iter().position(|value| !value.is_finite()) {
         return Err(Error::Mismatch(format!("y[{at}] is {}, not a finite number", data[at])));
@@ -126,10 +142,9 @@ fn check((rows, cols): (usize, usize), data: &[f64], settings: &Settings) -> Res
     settings.rank.map_or(Ok(()), |rank| check_rank(rank, (rows, cols)))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;
     settings.check_method(Task::Sense)?;
-    let is_penalized = settings.lambda.is_some_and(|lambda| lambda > 0.0);
     let refusal = if settings.psd && rows != cols {
         format!("--psd needs a square matrix, but this one is {rows} × {cols}")
-    } else if is_penalized && settings.loss == Some(Loss::Robust) {
+    } else if settings.is_penalized() && settings.loss == Some(Loss::Robust) {
         "--lambda states a least-squares problem, and takes no --loss robust".into()
     } else if settings.center != Center::None
         || settings.scale

@@ -61,8 +61,12 @@ impl Units {
         self.of_data / self.of_operator
     }
 
+    pub fn copies_operator(&self) -> bool {
+        self.of_operator != 1.0 || self.of_each.is_some()
+    }
+
     pub fn operator<'a>(&self, operator: &'a Sensing) -> Result<Cow<'a, Sensing>, Error> {
-        if self.of_operator == 1.0 && self.of_each.is_none() {
+        if !self.copies_operator() {
             return Ok(Cow::Borrowed(operator));
         }
         let ((rows, cols), mut values) = (operator.shape(), operator.values().to_vec());

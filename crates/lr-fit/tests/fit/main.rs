@@ -6,6 +6,7 @@ mod inpaint;
 mod invariance;
 mod labels;
 mod preparation;
+mod psd;
 mod rpca;
 mod sensing;
 mod small;

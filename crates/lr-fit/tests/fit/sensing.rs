@@ -1,6 +1,6 @@
 //! Sensing, against the truth that was measured.
 
-use lr_fit::{Control, Loss, Method, Order, Recovery, Sensing, Settings, Status, sense};
+use lr_fit::{Control, Loss, Method, Order, Recovery, Sensing, Settings, Start, Status, sense};
 use lr_sim::{Corruption, SensingInstance, SensingRecipe};
 
 fn draw(recipe: SensingRecipe, share: f64) -> SensingInstance {
@@ -102,8 +102,8 @@ fn a_wrong_fit_is_not_converged() {
 fn each_named_robust_method_recovers() {
     let drawn = draw(SensingRecipe::psd(8, 2, 200), 0.2);
     for (method, order) in [
-        (Method::Sgm, Order::Cyclic),
-        (Method::Mtgd, Order::Cyclic),
+        (Method::Sgm, Order::default()),
+        (Method::Mtgd, Order::default()),
         (Method::IncrementalSubgradient, Order::Cyclic),
         (Method::ProximalPoint, Order::Shuffled),
         (Method::ProxLinear, Order::Random),
@@ -115,6 +115,46 @@ fn each_named_robust_method_recovers() {
             );
         }
     }
+}
+
+/// Here the ℓ1 minimum is not the truth, which the default still finds.
+#[test]
+fn a_named_method_past_its_limit_is_not_converged() {
+    let mut refuted = 0;
+    for seed in 0..4 {
+        let drawn = draw(SensingRecipe::psd(14, 2, 95).seed(seed), 0.35);
+        let default = Settings { rank: Some(2), psd: true, ..Settings::default() };
+        if drawn.error(&solve(&drawn, &default).x) > 1e-6 {
+            continue;
+        }
+        for method in [Method::Sgm, Method::Mtgd, Method::ProxLinear] {
+            let Recovery { x, summary, .. } =
+                solve(&drawn, &Settings { method, ..default.clone() });
+            assert!(summary.status != Status::Converged || drawn.error(&x) < 1e-6, "{method:?}");
+            refuted += usize::from(summary.warnings.concat().contains("another matrix matches"));
+        }
+    }
+    assert!(refuted > 0);
+}
+
+#[test]
+fn an_option_with_no_effect_is_named() {
+    let drawn = draw(SensingRecipe::psd(8, 2, 200), 0.0);
+    let given = Settings {
+        rank: Some(2),
+        order: Order::Cyclic,
+        start: Start::Random,
+        ..Settings::default()
+    };
+    let idle = |method| {
+        let warnings =
+            solve(&drawn, &Settings { method, ..given.clone() }).summary.warnings.concat();
+        ["--start random has no effect", "--order cyclic has no effect"]
+            .map(|text| warnings.contains(text))
+    };
+    assert_eq!(idle(Method::Auto), [true, true]);
+    assert_eq!(idle(Method::Gd), [false, true]);
+    assert_eq!(idle(Method::ProxLinear), [false, false]);
 }
 
 #[test]
