@@ -41,15 +41,16 @@ fn random_panel(rows: usize, cols: usize, seed: u64) -> Panel {
     gaussian(rows, cols, &mut stream(seed, 0)).as_ref().into()
 }
 
-fn random_pattern() -> Lines {
+/// `CELLS` cells, in lines of `length` out of `span`.
+fn random_pattern(length: usize, span: usize) -> Lines {
     let (rng, mut indices) = (&mut stream(0, 0), Vec::with_capacity(CELLS));
-    let mut columns: Vec<u32> = (0..SIDE as u32).collect();
-    for _ in 0..SIDE {
-        let row = columns.partial_shuffle(rng, CELLS_PER_ROW).0;
+    let mut columns: Vec<u32> = (0..span as u32).collect();
+    for _ in 0..CELLS / length {
+        let row = columns.partial_shuffle(rng, length).0;
         row.sort_unstable();
         indices.extend_from_slice(row);
     }
-    Lines::new((0..=CELLS).step_by(CELLS_PER_ROW).collect(), indices, SIDE)
+    Lines::new((0..=CELLS).step_by(length).collect(), indices, span)
 }
 
 fn limits(criterion: &mut Criterion) {
@@ -79,18 +80,35 @@ fn sparse_kernels(criterion: &mut Criterion, lines: &Lines, rank: usize) {
     // One triangle and the right-hand side; then Cholesky and two triangular solves.
     let (forming, solving) = (CELLS * rank * (rank + 3), SIDE * rank * rank * (rank + 6) / 3);
     let regression = Regression { lines, targets: &targets, weights: None, design: &design };
-    time(criterion, ["normal equations", name], flops(forming), || {
-        lines.ranges().for_each_init(Systems::default, |systems, range| {
-            for batch in Vec::from_iter(range).chunks(LANES) {
-                regression.normal_equations(batch, black_box(systems));
-            }
-        });
-    });
+    time(criterion, ["normal equations", name], flops(forming), || form_all(&regression));
     time(criterion, ["per-row solve", name], flops(forming + solving), || {
         lines.blocks(&mut own).for_each_init(Systems::default, |systems, mut block| {
             regression.solve_ridge(1.0, &mut block, systems);
         });
     });
+}
+
+fn form_all(regression: &Regression) {
+    regression.lines.ranges().for_each_init(Systems::default, |systems, range| {
+        for batch in Vec::from_iter(range).chunks(LANES) {
+            regression.normal_equations(batch, black_box(systems));
+        }
+    });
+}
+
+/// The hot loop of the sampler. Terms that lines share count once for each line.
+fn weighted_kernels(criterion: &mut Criterion, rank: usize) {
+    let ones = vec![1.0; CELLS];
+    for (name, length, span) in [
+        ("sparse", CELLS_PER_ROW, SIDE),
+        ("past the caches", 5000, 480_000),
+        ("99% known", 600, 606),
+    ] {
+        let (lines, design) = (&random_pattern(length, span), &random_panel(span, rank, 4));
+        let regression = Regression { lines, targets: &ones, weights: Some(&ones), design };
+        let (name, work) = (format!("rank {rank}, {name}"), flops(CELLS * rank * (rank + 3)));
+        time(criterion, ["weighted normal equations", &name], work, || form_all(&regression));
+    }
 }
 
 /// A thin block leaves the product bound by reading the matrix, and a wide one by arithmetic, so
@@ -129,11 +147,13 @@ fn main() {
         .configure_from_args();
     eprintln!("{} on {} threads", lr_linalg::instruction_set(), rayon::current_num_threads());
     limits(&mut criterion);
-    let (lines, dense) = (random_pattern(), gaussian(4000, 2000, &mut stream(6, 0)));
+    let (lines, dense) =
+        (random_pattern(CELLS_PER_ROW, SIDE), gaussian(4000, 2000, &mut stream(6, 0)));
     for rank in RANKS {
         sparse_kernels(&mut criterion, &lines, rank);
         dense_kernels(&mut criterion, &dense, rank);
     }
+    weighted_kernels(&mut criterion, 32);
     sensing_kernel(&mut criterion, 50, 1750);
     sensing_kernel(&mut criterion, 100, 3500);
     criterion.final_summary();

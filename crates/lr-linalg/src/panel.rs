@@ -205,6 +205,12 @@ impl<'a> View<'a> {
         &self.lanes[i * self.width..(i + 1) * self.width]
     }
 
+    /// Starts to fetch one lane of row `i`.
+    #[inline(always)]
+    pub fn prefetch(self, isa: impl Isa, i: usize, lane: usize) {
+        isa.prefetch(self.lanes.as_ptr().wrapping_add(i * self.width + lane).cast());
+    }
+
     /// The same view, with a width that the compiler can see.
     #[inline(always)]
     pub fn assume_width(self, width: usize) -> Self {

@@ -6,6 +6,8 @@ use bytemuck::{Pod, Zeroable, cast};
 
 /// Doubles in a [`Lane`].
 pub const LANES: usize = 8;
+/// Rotations by 0 to 4 bring each element of a lane to meet every other.
+pub(crate) const ROTATIONS: usize = LANES / 2 + 1;
 
 /// Eight doubles that fill one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -33,12 +35,14 @@ pub(crate) trait Isa: Copy {
     /// `1/√a` where `a > floor`, and 0 elsewhere.
     fn inverse_root_above(self, a: Self::V, floor: Self::V) -> Self::V;
     fn transpose(self, rows: [Self::V; LANES]) -> [Self::V; LANES];
+    /// Element `i` of result `k` is element `(i + k) mod 8` of `v`.
+    fn rotations(self, v: Self::V) -> [Self::V; ROTATIONS];
     /// Element `i` of the result is the sum of `rows[i]`.
     fn sums(self, rows: [Self::V; LANES]) -> Self::V;
 
-    /// Starts to bring a value into the second-level cache.
+    /// Starts to bring a value into the second-level cache. Any address will do.
     #[inline(always)]
-    fn prefetch(self, _value: &f64) {}
+    fn prefetch(self, _address: *const f64) {}
 
     #[inline(always)]
     fn zero(self) -> Self::V {
@@ -101,6 +105,16 @@ impl Isa for Portable {
     #[inline(always)]
     fn transpose(self, rows: [Self::V; LANES]) -> [Self::V; LANES] {
         std::array::from_fn(|i| std::array::from_fn(|j| rows[j][i]))
+    }
+    #[inline(always)]
+    fn rotations(self, v @ [a, b, c, d, e, f, g, h]: Self::V) -> [Self::V; ROTATIONS] {
+        [
+            v,
+            [b, c, d, e, f, g, h, a],
+            [c, d, e, f, g, h, a, b],
+            [d, e, f, g, h, a, b, c],
+            [e, f, g, h, a, b, c, d],
+        ]
     }
     #[inline(always)]
     fn sums(self, rows: [Self::V; LANES]) -> Self::V {

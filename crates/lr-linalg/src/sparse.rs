@@ -11,6 +11,10 @@ use crate::{Block, Lines, Panel};
 
 /// A task that sums into its own panel takes at least this many cells per row of that panel.
 const CELLS_PER_SUMMED_ROW: usize = 24;
+/// The rows of a factor with more lanes than this, 8 MiB, come from memory, not a cache.
+const DISTANT_LANES: usize = 1 << 17;
+/// Such rows are fetched this many cells before they are needed.
+const LEAD: usize = 24;
 
 impl Lines {
     /// The sampled product: cell `(i, j)` of `out` becomes `own[i]·other[j]`.
@@ -51,9 +55,16 @@ impl Lines {
         out: &mut [f64],
     ) {
         let first = self.cells_of(&lines).start;
+        let is_distant = self.span() * other.width > DISTANT_LANES;
         for line in lines {
             let (own, cells) = (&own(line)[..other.width], self.cells(line));
             for cell in cells.clone().step_by(LANES) {
+                if is_distant {
+                    let ahead = cell + LEAD..(cell + LANES).min(cells.end) + LEAD;
+                    for &j in self.indices().get(ahead).unwrap_or_default() {
+                        (0..other.width).for_each(|lane| other.prefetch(isa, j as usize, lane));
+                    }
+                }
                 // Eight cells at a time; what spills past this line, the next ones overwrite.
                 let (picks, target) =
                     (self.indices()[cell..].first_chunk(), &mut out[cell - first..]);

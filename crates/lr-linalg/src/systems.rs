@@ -32,9 +32,8 @@ impl Systems {
     /// Sets the size, leaving the entries for the caller to fill.
     pub fn resize(&mut self, size: usize) {
         self.size = size;
-        // The slack lets a kernel store a whole tile past the last entry.
-        if self.lower.len() < row_start(size) + LANES {
-            self.lower.resize(row_start(size) + LANES, Lane::ZERO);
+        if self.lower.len() <= row_start(size) {
+            self.lower.resize(row_start(size), Lane::ZERO);
             self.vector.resize(width(size) * LANES, Lane::ZERO);
         }
     }
@@ -144,26 +143,10 @@ fn factor_rows<S: Isa, const R: usize>(isa: S, lower: &mut [Lane], first: usize)
         rest = after;
         row
     });
-    // `first` is a multiple of four, so the finished rows come in pairs.
-    for b in (0..first).step_by(2) {
-        let (left, right) = (&done[row_start(b)..][..=b], &done[row_start(b + 1)..][..b + 2]);
-        let mut sums = [[isa.zero(); 2]; R];
-        for (sum, row) in sums.iter_mut().zip(&rows) {
-            *sum = [isa.load(&row[b]), isa.load(&row[b + 1])];
-        }
-        let heads: [&[Lane]; R] = std::array::from_fn(|r| &rows[r][..b]);
-        for c in 0..b {
-            let (left, right) = (isa.load(&left[c]), isa.load(&right[c]));
-            for (sum, head) in sums.iter_mut().zip(heads) {
-                let own = isa.load(&head[c]);
-                *sum = [isa.fnma(own, left, sum[0]), isa.fnma(own, right, sum[1])];
-            }
-        }
-        for (sum, row) in sums.iter().zip(&mut rows) {
-            let near = isa.mul(sum[0], isa.load(&left[b]));
-            let far = isa.mul(isa.fnma(near, isa.load(&right[b]), sum[1]), isa.load(&right[b + 1]));
-            (row[b], row[b + 1]) = (isa.store(near), isa.store(far));
-        }
+    // `first` is a multiple of four, so the finished rows come in whole groups.
+    match S::ROOMY {
+        true => eliminate::<S, R, 4>(isa, done, &mut rows, first),
+        false => eliminate::<S, R, 2>(isa, done, &mut rows, first),
     }
     // The corner where the new rows meet one another.
     let mut corner = [[isa.zero(); R]; R];
@@ -195,6 +178,47 @@ fn factor_rows<S: Isa, const R: usize>(isa: S, lower: &mut [Lane], first: usize)
         }
     }
     R
+}
+
+/// Finds the entries of `rows` that lie under the `count` rows that are `done`, `C` at a time.
+#[inline(always)]
+fn eliminate<S: Isa, const R: usize, const C: usize>(
+    isa: S,
+    done: &[Lane],
+    rows: &mut [&mut [Lane]; R],
+    count: usize,
+) {
+    for b in (0..count).step_by(C) {
+        let (mut sums, mut heads) = ([[isa.zero(); C]; R], [&done[..b]; R]);
+        for r in 0..R {
+            heads[r] = &rows[r][..b];
+            for (sum, lane) in sums[r].iter_mut().zip(&rows[r][b..][..C]) {
+                *sum = isa.load(lane);
+            }
+        }
+        let (mut earlier, mut corner) = ([&done[..b]; C], [done; C]);
+        for q in 0..C {
+            (earlier[q], corner[q]) = done[row_start(b + q)..][..=b + q].split_at(b);
+        }
+        for c in 0..b {
+            for q in 0..C {
+                let known = isa.load(&earlier[q][c]);
+                for r in 0..R {
+                    sums[r][q] = isa.fnma(isa.load(&heads[r][c]), known, sums[r][q]);
+                }
+            }
+        }
+        for (sums, row) in sums.iter_mut().zip(&mut *rows) {
+            let out = &mut row[b..][..C];
+            for q in 0..C {
+                for p in 0..q {
+                    sums[q] = isa.fnma(sums[p], isa.load(&corner[q][p]), sums[q]);
+                }
+                sums[q] = isa.mul(sums[q], isa.load(&corner[q][q]));
+                out[q] = isa.store(sums[q]);
+            }
+        }
+    }
 }
 
 #[inline(always)]

@@ -2,9 +2,10 @@
 
 use std::arch::x86_64::{__m256d, __m512d, _CMP_GT_OQ, _MM_HINT_T1};
 
+use bytemuck::cast;
 use pulp::x86::{V3, V4};
 
-use super::{Isa, LANES};
+use super::{Isa, LANES, ROTATIONS};
 
 /// The even and the odd elements of `a` and `b`, interleaved.
 #[inline(always)]
@@ -28,8 +29,8 @@ impl Isa for V4 {
     const ROOMY: bool = true;
 
     #[inline(always)]
-    fn prefetch(self, value: &f64) {
-        self.sse._mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    fn prefetch(self, address: *const f64) {
+        self.sse._mm_prefetch::<_MM_HINT_T1>(address.cast());
     }
     #[inline(always)]
     fn splat(self, x: f64) -> Self::V {
@@ -68,6 +69,17 @@ impl Isa for V4 {
         let ([t0, t4], [t1, t5]) = (weave_quarters(self, e0, f0), weave_quarters(self, e1, f1));
         let ([t2, t6], [t3, t7]) = (weave_quarters(self, e2, f2), weave_quarters(self, e3, f3));
         [t0, t1, t2, t3, t4, t5, t6, t7]
+    }
+    #[inline(always)]
+    fn rotations(self, v: Self::V) -> [Self::V; ROTATIONS] {
+        let (f, bits) = (self.avx512f, cast(v));
+        [
+            v,
+            cast(f._mm512_alignr_epi64::<1>(bits, bits)),
+            cast(f._mm512_alignr_epi64::<2>(bits, bits)),
+            cast(f._mm512_alignr_epi64::<3>(bits, bits)),
+            cast(f._mm512_alignr_epi64::<4>(bits, bits)),
+        ]
     }
     #[inline(always)]
     fn sums(self, r: [Self::V; LANES]) -> Self::V {
@@ -121,8 +133,8 @@ impl Isa for V3 {
     const ROOMY: bool = false;
 
     #[inline(always)]
-    fn prefetch(self, value: &f64) {
-        self.sse._mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    fn prefetch(self, address: *const f64) {
+        self.sse._mm_prefetch::<_MM_HINT_T1>(address.cast());
     }
     #[inline(always)]
     fn splat(self, x: f64) -> Self::V {
@@ -158,6 +170,15 @@ impl Isa for V3 {
             }
         }
         out
+    }
+    #[inline(always)]
+    fn rotations(self, [a, b]: Self::V) -> [Self::V; ROTATIONS] {
+        let f = self.avx;
+        let (c, d) =
+            (f._mm256_permute2f128_pd::<0x21>(a, b), f._mm256_permute2f128_pd::<0x21>(b, a));
+        let by_one = [f._mm256_shuffle_pd::<5>(a, c), f._mm256_shuffle_pd::<5>(b, d)];
+        let by_three = [f._mm256_shuffle_pd::<5>(c, b), f._mm256_shuffle_pd::<5>(d, a)];
+        [[a, b], by_one, [c, d], by_three, [b, a]]
     }
     #[inline(always)]
     fn sums(self, [a, b, c, d, e, f, g, h]: [Self::V; LANES]) -> Self::V {

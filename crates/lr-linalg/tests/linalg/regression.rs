@@ -1,5 +1,6 @@
 use lr_linalg::faer::{Mat, Scale};
 use lr_linalg::{LANES, Lines, Panel, Regression, Rng, Systems, stream};
+use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::support::*;
@@ -64,6 +65,23 @@ fn assert_minimises(regression: &Regression<'_>, ridge: f64, bound: f64) {
     }
 }
 
+fn assert_normal_equations(regression: &Regression<'_>, systems: &mut Systems) {
+    let width = regression.design.ncols();
+    for chosen in (0..regression.lines.count()).rev().collect::<Vec<_>>().chunks(LANES) {
+        regression.normal_equations(chosen, systems);
+        for (slot, &line) in chosen.iter().enumerate() {
+            let (design, targets) = dense_problem(regression, line);
+            let expected = design.transpose() * &design;
+            let (lower, bound) = (systems.lower_mut(), 1e-13 * expected.norm_max().max(1.0));
+            let entry = |a: usize, b: usize| lower[a * (a + 1) / 2 + b].0[slot];
+            let gram = Mat::from_fn(width, width, |a, b| entry(a.max(b), a.min(b)));
+            assert_near(gram.as_ref(), expected.as_ref(), bound);
+            let vector = Mat::from_fn(width, 1, |a, _| systems.vector_mut()[a].0[slot]);
+            assert_near(vector.as_ref(), (design.transpose() * targets).as_ref(), bound);
+        }
+    }
+}
+
 #[test]
 fn normal_equations_match_dense_products() {
     let (rng, mut systems) = (&mut stream(3, 0), Systems::default());
@@ -71,19 +89,50 @@ fn normal_equations_match_dense_products() {
     for width in widths().chain([9, 2]) {
         let (lines, design) = (mixed_lines(width, rng), random_panel(SPAN, width, rng));
         with_and_without_weights(&lines, &design, rng, |regression| {
-            for chosen in (0..lines.count()).rev().collect::<Vec<_>>().chunks(LANES) {
-                regression.normal_equations(chosen, &mut systems);
-                for (slot, &line) in chosen.iter().enumerate() {
-                    let (design, targets) = dense_problem(regression, line);
-                    let lower = systems.lower_mut();
-                    let entry = |a: usize, b: usize| lower[a * (a + 1) / 2 + b].0[slot];
-                    let gram = Mat::from_fn(width, width, |a, b| entry(a.max(b), a.min(b)));
-                    assert_near(gram.as_ref(), (design.transpose() * &design).as_ref(), 1e-11);
-                    let vector = Mat::from_fn(width, 1, |a, _| systems.vector_mut()[a].0[slot]);
-                    assert_near(vector.as_ref(), (design.transpose() * targets).as_ref(), 1e-11);
-                }
-            }
+            assert_normal_equations(regression, &mut systems);
         });
+    }
+}
+
+/// Fifteen lines with rising positions. Every other one lacks position 0.
+pub fn dense_lines(span: usize, known: f64, rng: &mut Rng) -> Lines {
+    let (mut starts, mut indices) = (vec![0], Vec::new());
+    for line in 0..15 {
+        indices.extend((line % 2..span as u32).filter(|_| rng.random_bool(known)));
+        starts.push(indices.len());
+    }
+    Lines::new(starts, indices, span)
+}
+
+#[test]
+fn lines_that_overlap_or_are_very_long_get_the_same_equations() {
+    let (rng, mut systems) = (&mut stream(12, 0), Systems::default());
+    for (span, known, width) in [
+        (40, 1.0, 17),
+        (70, 0.8, 70),
+        (900, 0.5, 50),
+        (300, 0.98, 24),
+        (9000, 0.9, 33),
+        (9000, 0.6, 3),
+    ] {
+        let (lines, mut design) = (dense_lines(span, known, rng), random_panel(span, width, rng));
+        // A sum over all positions, less those that a line lacks, would lose every digit to this.
+        design.row_mut(0).fill(1e9);
+        let product = |cell: usize| {
+            let (line, position) = lines.locate(cell);
+            if cell % 97 == 5 { 0.0 } else { (0.3 + line as f64) / (1 + position % 11) as f64 }
+        };
+        let mut weights: Vec<f64> = (0..lines.indices().len()).map(product).collect();
+        let products = weights.clone();
+        weights[span + span / 8] *= 1.0 + 1e-8;
+        with_and_without_weights(&lines, &design, rng, |regression| {
+            assert_normal_equations(regression, &mut systems);
+        });
+        for weights in [&products, &weights] {
+            let (targets, weights) = (&normals(weights.len(), rng), Some(&weights[..]));
+            let regression = Regression { lines: &lines, targets, weights, design: &design };
+            assert_normal_equations(&regression, &mut systems);
+        }
     }
 }
 

@@ -2,7 +2,7 @@ use std::fmt::Debug;
 
 use lr_linalg::{Regression, SvdOptions, gaussian, partial_svd, product, stream, vector};
 
-use crate::regression::solve_all;
+use crate::regression::{dense_lines, solve_all};
 use crate::support::*;
 
 #[track_caller]
@@ -24,6 +24,16 @@ fn sparse_kernels_give_the_same_bits() {
         lines.multiply(&sampled, &design, &mut factor);
         (factor, vector::dot(&sampled, &targets))
     });
+}
+
+#[test]
+fn very_long_lines_give_the_same_bits() {
+    let rng = &mut stream(13, 0);
+    let (lines, design) = (dense_lines(20_000, 0.9, rng), random_panel(20_000, 17, rng));
+    let targets = normals(lines.indices().len(), rng);
+    let regression =
+        Regression { lines: &lines, targets: &targets, weights: None, design: &design };
+    assert_same_on_any_threads(|| solve_all(&regression, 0.1));
 }
 
 #[test]
