@@ -34,6 +34,7 @@ mod multistart;
 mod penalty;
 mod procrustes;
 mod projection;
+mod propagation;
 mod reduced_hessian;
 mod reweighted;
 pub mod robust;

@@ -3,6 +3,7 @@
 use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step, has_run_away};
 use lr_linalg::vector;
 
+use crate::propagation::propagate;
 use crate::reduced_hessian::{MOST_TERMS, MOST_UNKNOWNS, ReducedHessian};
 use crate::sampling::is_well_sampled;
 use crate::{LocalBlocks, RankGrowth, Wiberg};
@@ -19,6 +20,10 @@ const RUNAWAY_HANDICAP: f64 = 2.0;
 const REVIEW_STEPS: usize = 500;
 /// It is slow after this many, however much [`Wiberg`] would cost.
 const SLOW_STEPS: usize = 3000;
+/// A direct fit is tried once the first attempt takes this many operations, a millisecond's work.
+const QUICK_WORK: f64 = 1e7;
+/// It is also tried after this many steps, which an easy problem never needs.
+const QUICK_STEPS: usize = 50;
 const MOST_GROWTHS: usize = 3;
 const MOST_WIBERG_STARTS: usize = 20;
 const TYPICAL_WIBERG_STEPS: f64 = 50.0;
@@ -48,11 +53,12 @@ impl Outcome {
 
 /// Least squares at a given rank with no penalty, which may have false minima or none.
 ///
-/// [`RankGrowth`] goes first. Its answer stands if its fills are modest and it is exact, or converged
-/// on plenty of well spread cells. Otherwise
-/// [`Wiberg`] continues from it and then from random starts, until the best
-/// value has appeared twice. Where that is costly or out of reach, gentler runs of [`RankGrowth`]
-/// come first or instead. The best fit is kept, and every step of every attempt is one step here.
+/// [`RankGrowth`] goes first. Unless that is done at once, an exact fit is sought directly, by
+/// solving outwards from one full block. Failing that, the answer of [`RankGrowth`] stands if its
+/// fills are modest and it is exact, or converged on plenty of well spread cells. Otherwise
+/// [`Wiberg`] continues from it and then from random starts, until the best value has appeared
+/// twice. Where that is costly or out of reach, gentler runs of [`RankGrowth`] come first or
+/// instead. The best fit is kept, and every step of every attempt is one step here.
 pub struct Multistart<'a> {
     entries: &'a Entries,
     rank: usize,
@@ -70,6 +76,7 @@ pub struct Multistart<'a> {
     best: Option<Outcome>,
     /// Attempts that ended by themselves at the best value.
     sightings: usize,
+    has_propagated: bool,
     finished: bool,
 }
 
@@ -90,6 +97,7 @@ impl<'a> Multistart<'a> {
             terms: None,
             best: None,
             sightings: 0,
+            has_propagated: false,
             finished: false,
         })
     }
@@ -142,6 +150,31 @@ impl<'a> Multistart<'a> {
         self.wiberg_work().is_some_and(|work| TYPICAL_WIBERG_STEPS * work < budget)
     }
 
+    /// The size of all the cells of `x`, relative to that of the known ones.
+    fn growth(&self, x: &Factored) -> f64 {
+        (x.dot(x) * self.entries.density()).sqrt() / self.data_norm
+    }
+
+    /// Tries the direct fit, if it is due. Returns the last step if that is exact and modest.
+    fn finish_directly(&mut self, tolerance: f64) -> Option<Step> {
+        let is_quick = (self.steps + 1) as f64 * self.growth_work() < QUICK_WORK
+            && self.steps < QUICK_STEPS
+            && self.attempts() == 1;
+        if is_quick || std::mem::replace(&mut self.has_propagated, true) {
+            return None;
+        }
+        let bound = EXACT.min(tolerance);
+        let x = propagate(self.entries, self.rank, bound * vector::norm(self.entries.values()))?;
+        let (objective, growth, rank) =
+            (self.entries.problem().value(&x), self.growth(&x), x.width());
+        let residual = (2.0 * objective).sqrt() / self.data_norm;
+        (residual <= bound && growth <= SWOLLEN).then(|| {
+            self.best = Some(Outcome { x, objective, status: Status::Converged, growth });
+            self.finished = true;
+            Step { objective, optimality: Some(residual), rank, end: None }
+        })
+    }
+
     /// Whether to give up an attempt that has not ended by itself.
     fn is_overdue(&mut self) -> bool {
         match &self.attempt {
@@ -170,8 +203,7 @@ impl<'a> Multistart<'a> {
             if has_run_away(self.entries, &x) { Status::Diverged } else { Status::Stalled }
         });
         let objective = if self.objective.is_finite() { self.objective } else { f64::INFINITY };
-        let growth = (x.dot(&x) * self.entries.density()).sqrt() / self.data_norm;
-        let new = Outcome { x, objective, status, growth };
+        let new = Outcome { growth: self.growth(&x), x, objective, status };
         let best = match self.best.take() {
             // Among exact fits a much smaller one wins, and one of like size is a sighting.
             Some(best) if best.objective.max(new.objective) <= exact => {
@@ -248,6 +280,9 @@ impl Solver for Multistart<'_> {
     }
 
     fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
+        if let Some(last) = self.finish_directly(tolerance) {
+            return Ok(last);
+        }
         let step = match &mut self.attempt {
             Attempt::Growth(solver) => solver.step(tolerance)?,
             Attempt::Wiberg(solver) => {

@@ -36,6 +36,33 @@ fn a_band_is_recovered() {
 }
 
 #[test]
+fn exact_bands_too_long_for_second_order_steps_are_recovered() {
+    for (side, rank, width, asked) in [(2500, 1, 3, 1), (1100, 2, 60, 2), (700, 3, 30, 5)] {
+        let rng = &mut stream(0, u64::MAX);
+        let truth = gaussian_product((side as usize, side as usize), rank, rng).unwrap();
+        let column = |j: u32| {
+            (0..width).map(move |k| (j.saturating_sub(width / 2).min(side - width) + k, j))
+        };
+        let cells: Vec<Cell> = (0..side).flat_map(column).collect();
+        let instance = Instance { entries: observe(&truth, &cells, 0.0, rng).unwrap(), truth };
+        let (x, report) = fit(&instance.entries, asked, 0);
+        assert!(report.status == Status::Converged && report.iterations() <= 51, "rank {rank}");
+        assert!(instance.error(&x) < 1e-6, "rank {rank}: {:e}", instance.error(&x));
+    }
+}
+
+#[test]
+fn a_dense_table_is_solved_in_one_step_only_if_it_is_exact() {
+    for (rows, cols, noise) in [(300, 200, 0.0), (200, 300, 0.0), (300, 200, 1e-6)] {
+        let recipe = Completion::new(rows, cols, 7, 40_000).kappa(1e4).noise(noise);
+        let instance = recipe.draw().unwrap();
+        let (x, report) = fit(&instance.entries, 7, 0);
+        assert!(report.status == Status::Converged && (report.iterations() == 1) == (noise == 0.0));
+        assert!(instance.error(&x) < 1e-10 + 1e3 * noise, "{:e}", instance.error(&x));
+    }
+}
+
+#[test]
 fn matrices_near_the_limit_are_recovered() {
     for kappa in [1.0, 10.0, 1e5] {
         for seed in 0..20 {
