@@ -1,6 +1,7 @@
 """Runs the `lr` command as a user would: from a file, to a file."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass, replace
@@ -38,6 +39,8 @@ class Lr:
     binary: Path
     scratch: Path
     repeats: int
+    # The widest kernels that it may use; by default the widest that the processor has.
+    simd: str = ""
 
     @property
     def once(self) -> "Lr":
@@ -50,7 +53,7 @@ class Lr:
         In an option's name `_` stands for `-`, or is dropped at the end. `True` is a bare flag.
         """
         command = self._command(words, options)
-        runs = [_run(command) for _ in range(self.repeats)]
+        runs = [_run(command, self.simd) for _ in range(self.repeats)]
         fastest = min(runs, key=lambda run: run.process_seconds)
         return replace(fastest, solve_seconds=min(run.solve_seconds for run in runs))
 
@@ -87,8 +90,11 @@ class Lr:
         return [str(word) for word in (self.binary, *words, *flags, "--json", "--quiet")]
 
 
-def _run(command: list[str]) -> Run:
-    seconds, process = timed(partial(subprocess.run, command, capture_output=True, text=True))
+def _run(command: list[str], simd: str) -> Run:
+    env = os.environ | {"LR_SIMD": simd} if simd else None
+    seconds, process = timed(
+        partial(subprocess.run, command, capture_output=True, text=True, env=env)
+    )
     if process.returncode not in (_CONVERGED, _STOPPED_SHORT):
         raise RuntimeError(f"{' '.join(command)}: status {process.returncode}\n{process.stderr}")
     summary = json.loads(process.stdout)

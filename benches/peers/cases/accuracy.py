@@ -5,16 +5,16 @@ from functools import partial
 from statistics import geometric_mean
 
 import numpy as np
-from myfm import MyFMRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 import datasets
 from datasets import Table
 from harness import Accuracy, Row, Rows, Setup, case, race
 from problems import Array, rms
+from rivals import gibbs
 from timing import timed
 
 WORST_RATIO, MEAN_RATIO, TABLE_SECONDS = 1.02, 0.62, 3
@@ -45,15 +45,6 @@ def _better_imputer(table: Table) -> tuple[float, str]:
             filled[:, used] = scaler.inverse_transform(imputer.fit_transform(standard))
         scores.append((_score(table, filled), type(imputer).__name__))
     return min(scores)
-
-
-def _gibbs(train: Array, test: Array) -> Array:
-    """myFM's predictions at rank 16 after 200 sweeps, clipped to the range of the ratings."""
-    encoder, values = OneHotEncoder(handle_unknown="ignore"), train[:, 2]
-    design, model = encoder.fit_transform(train[:, :2]), MyFMRegressor(rank=16, random_seed=0)
-    model.fit(design, values, n_iter=200, group_shapes=[len(ids) for ids in encoder.categories_])
-    predictions = model.predict(encoder.transform(test[:, :2]))
-    return np.asarray(predictions.clip(values.min(), values.max()))
 
 
 @case
@@ -89,7 +80,7 @@ def ratings(setup: Setup) -> Rows:
         fit = lr.run("complete", files[0], triplets=True, model=model)
         predict = lr.run("predict", model, files[1], output=predictions)
         train, test = map(datasets.read_csv, files)
-        peer_seconds, peer_predictions = timed(partial(_gibbs, train, test), setup.repeats)
+        peer_seconds, peer_predictions = timed(partial(gibbs, train, test), setup.repeats)
         ours = rms(datasets.read_column(predictions, "prediction") - test[:, 2])
         theirs = rms(peer_predictions - test[:, 2])
         text = f"RMSE {ours:.4f} against {theirs:.4f}: {ours / theirs:.4f}×"

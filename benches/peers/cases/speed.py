@@ -6,23 +6,16 @@ from statistics import median
 
 import numpy as np
 import scipy.sparse as sp
-from cmfrec import CMF
 
 import datasets
 from harness import Accuracy, Row, Rows, Setup, case, race
 from ours import Lr
 from problems import EXACT_ERROR, Completion, Factors, completion
-from timing import CORES, timed
+from rivals import factorise
+from timing import timed
 
 # With the smaller λ that six digits need, cmfrec runs away on most draws.
 THREE_DIGITS = 2e-3
-
-
-def _cmfrec(observed: sp.coo_matrix, **options: object) -> Factors:
-    unused = ("user_bias", "item_bias", "center", "use_float", "precompute_for_predictions")
-    model = CMF(nthreads=CORES, verbose=False, **dict.fromkeys(unused, False), **options)
-    model.fit(observed)
-    return Factors(model.A_, model.B_)
 
 
 def _seconds_to_reach(
@@ -38,7 +31,7 @@ def _seconds_to_reach(
 
 def _peer_exact(problem: Completion, repeats: int) -> float | None:
     """cmfrec's L-BFGS at the true rank, to three digits."""
-    fit = partial(_cmfrec, problem.observed, k=problem.rank, lambda_=0.01, method="lbfgs")
+    fit = partial(factorise, problem.observed, k=problem.rank, lambda_=0.01, method="lbfgs")
     return _seconds_to_reach(lambda steps: fit(maxiter=steps), problem.error, THREE_DIGITS, repeats)
 
 
@@ -46,7 +39,7 @@ def _peer_nuclear(
     observed: sp.coo_matrix, lam: float, rank: int, gap: float, repeats: int
 ) -> float | None:
     """cmfrec's ALS with conjugate gradients, to `gap`."""
-    fit = partial(_cmfrec, observed, k=rank, lambda_=lam, method="als", use_cg=True)
+    fit = partial(factorise, observed, k=rank, lambda_=lam, method="als", use_cg=True)
     score = partial(_nuclear_gap, observed, lam)
     return _seconds_to_reach(lambda n: fit(niter=n, finalize_chol=False), score, gap, repeats)
 
@@ -54,11 +47,10 @@ def _peer_nuclear(
 def _nuclear_gap(observed: sp.coo_matrix, lam: float, found: Factors) -> float:
     """The relative duality gap of ½ Σ (u vᵀ − M)² + λ‖u vᵀ‖*."""
     residual = observed.data - found.at(observed.row, observed.col)
-    primal = residual @ residual / 2 + lam * np.linalg.norm(found.core(), "nuc")
     # Dense, so that the spectral norm is beyond doubt.
     gradient = sp.coo_matrix((residual, (observed.row, observed.col))).toarray()
     dual = residual * min(1.0, lam / float(np.linalg.norm(gradient, 2)))
-    return float(1 - (dual @ observed.data - dual @ dual / 2) / primal)
+    return float(1 - (dual @ observed.data - dual @ dual / 2) / found.objective(observed, lam))
 
 
 def _recover(lr: Lr, draws: list[Completion]) -> tuple[float, Accuracy]:
