@@ -12,7 +12,7 @@ from ._arrays import FROM_ZERO, Floats, floats, frame_column, is_frame, is_from
 from ._ids import encode, labels
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cells:
     """A grid, or values with their `places`. NaN is a missing cell."""
 
@@ -28,6 +28,11 @@ class Cells:
     @property
     def column_labels(self) -> range | list[str]:
         return labels(self.columns)
+
+    def release(self) -> None:
+        """Keep only the ids of a list. A fit calls this once it has its own copy of the cells."""
+        if self.places is not None:
+            self.values, self.places = np.empty(0), (np.empty(0, np.uint32),) * 2
 
 
 def grid(data: Any, name: str = "X") -> Cells:
@@ -53,10 +58,10 @@ def stored(matrix: Any, name: str = "X") -> Cells:
         listed = scipy.sparse.dia_array((count, matrix.offsets), shape=matrix.shape).tocoo()
         data = matrix.data.ravel()[listed.data - 1]
     else:
-        listed = matrix.tocoo()
+        listed = matrix.tocoo(copy=False)
         data = listed.data
     values = floats(data, name, 1) if data.size else np.empty(0)
-    places = listed.row.astype(np.uint32), listed.col.astype(np.uint32)
+    places = _unsigned(listed.row), _unsigned(listed.col)
     return Cells(values, range(matrix.shape[0]), range(matrix.shape[1]), places)
 
 
@@ -73,7 +78,13 @@ def triplets(frame: Any) -> Cells:
             place = np.argmax(codes < 0)
             raise ValueError(f"the {side} id at position {place} is missing ({FROM_ZERO})")
     values = floats(frame_column(frame, 2), "the values", 1)
-    return Cells(values, rows, columns, (i.astype(np.uint32), j.astype(np.uint32)))
+    return Cells(values, rows, columns, (_unsigned(i), _unsigned(j)))
+
+
+def _unsigned(positions: NDArray[Any]) -> NDArray[np.uint32]:
+    """The positions, uncopied if they are already of that width."""
+    narrow = np.ascontiguousarray(positions, np.int32 if positions.itemsize == 4 else np.uint32)
+    return narrow.view(np.uint32)
 
 
 def known(data: Any) -> Cells:

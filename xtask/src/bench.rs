@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: builds `lr` and hands it to the harness in `benches/peers`.
+//! `cargo xtask bench`: builds `lr` and the Python module, and hands them to the harness in `benches/peers`.
 
 use std::env;
 use std::process::Command;
@@ -11,7 +11,7 @@ pub fn run(options: &[String]) -> Result {
         Some(python) => python.into(),
         None => python::environment("peers", "benches/peers/requirements.txt")?,
     };
-    execute(&mut cargo("build --release --package lr-cli"))?;
+    execute(&mut cargo("build --release --package lr-cli --package lr-py"))?;
     let lr = target().join("release").join("lr").with_extension(env::consts::EXE_EXTENSION);
     let mut harness = Command::new(python);
     harness.arg(root().join("benches/peers/compare.py")).arg("--lr").arg(lr).args(options);

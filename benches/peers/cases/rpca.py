@@ -39,7 +39,7 @@ class Draw(NamedTuple):
         return rms(found - self.truth) / rms(self.truth)
 
 
-def _draw(
+def draw_problem(
     shape: tuple[int, int, int],
     seed: int = 0,
     *,
@@ -57,13 +57,13 @@ def _draw(
     return Draw(np.where(known, data, np.nan), truth, known & ~struck)
 
 
-def _ours(lr: Lr, draw: Draw, **options: object) -> tuple[Run, float]:
+def our_split(lr: Lr, draw: Draw, **options: object) -> tuple[Run, float]:
     run = lr.run("rpca", lr.input(draw.data), model=(model := lr.output("model.npz")), **options)
     with np.load(model) as arrays:
         return run, draw.error(arrays["u"] @ arrays["v"].T)
 
 
-def _projections(data: Array, rank: int) -> Array:
+def projections(data: Array, rank: int) -> Array:
     """It centres the data, which costs one component."""
     with redirect_stdout(io.StringIO()):
         fitted = RobustPCA(n_components=rank + 1, tol=1e-7, verbose=False).fit(data)
@@ -75,12 +75,12 @@ def _alm(data: Array) -> Array:
 
 
 def _race(setup: Setup, shape: tuple[int, int, int], method: str = "auto") -> Row:
-    draw = _draw(shape)
-    run, error = _ours(setup.lr, draw, method=method)
+    draw = draw_problem(shape)
+    run, error = our_split(setup.lr, draw, method=method)
     peer, solve = (
         ("pyrpca", partial(_alm, draw.data))
         if method == "alm"
-        else ("rpca, told the rank,", partial(_projections, draw.data, shape[2]))
+        else ("rpca, told the rank,", partial(projections, draw.data, shape[2]))
     )
     seconds, found = timed(solve, setup.repeats)
     text = f"error {error:.1e}, peer {draw.error(found):.1e}"
@@ -107,8 +107,8 @@ def rpca_alm(setup: Setup) -> Rows:
 def rpca_hard(setup: Setup) -> Rows:
     needed = ceil(SUCCESS_SHARE * setup.draws)
     for label, trouble in HARD.items():
-        draws = (_draw(HARD_SHAPE, seed, **trouble) for seed in range(setup.draws))
-        fits = [_ours(setup.lr.once, draw) for draw in draws]
+        draws = (draw_problem(HARD_SHAPE, seed, **trouble) for seed in range(setup.draws))
+        fits = [our_split(setup.lr.once, draw) for draw in draws]
         exact = sum(run.converged and error <= EXACT_ERROR for run, error in fits)
         yield Row(
             label=label,
@@ -140,8 +140,8 @@ def rpca_noisy(setup: Setup) -> Rows:
     for label, trouble in HARD.items():
         runs, ratios = [], []
         for seed in range(setup.draws):
-            draw = _draw(HARD_SHAPE, seed, noise=NOISE, **trouble)
-            run, error = _ours(setup.lr.once, draw)
+            draw = draw_problem(HARD_SHAPE, seed, noise=NOISE, **trouble)
+            run, error = our_split(setup.lr.once, draw)
             runs.append(run)
             ratios.append(error / draw.error(_least_squares(draw, HARD_SHAPE[2])))
         yield Row(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use lr_io::{ArchiveWriter, Matrix, Output};
+use lr_io::{ArchiveWriter, Output};
 
 use crate::input::Reading;
 use crate::report::{Report, short};
@@ -35,10 +35,8 @@ impl Arguments {
         let (matrix, seed) = (dataset.matrix()?, session.seed());
         let output = session.create_if(self.output.as_deref(), &[&self.input])?;
         output.iter().try_for_each(Output::check_archive)?;
-        let (svd, summary) = session.solve(|control| match matrix {
-            Matrix::Dense(dense) => lr_fit::svd(&dense, self.rank, seed, control),
-            Matrix::Sparse(entries) => lr_fit::svd(&entries.matrix(), self.rank, seed, control),
-        })?;
+        let (svd, summary) =
+            session.solve(|control| lr_fit::stored_svd(matrix, self.rank, seed, control))?;
         if let Some(mut output) = output {
             let mut archive = ArchiveWriter::new(&mut output);
             archive.matrix("u", svd.u.as_ref())?;

@@ -80,6 +80,6 @@ pub use rpca::{Observed, Sparse, rpca};
 pub use sense::{Recovery, sense};
 pub use settings::{Center, Order, Settings, Start};
 pub use summary::Summary;
-pub use svd::svd;
+pub use svd::{stored_svd, svd};
 pub use table::Table;
 pub use transform::Transformed;

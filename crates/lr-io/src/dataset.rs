@@ -31,11 +31,11 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Dataset, Er
 
 fn read_table(source: Source, options: &ReadOptions) -> Result<Dataset, Problem> {
     let (source, options, origin) = typed::as_text(source, options)?;
+    if options.triplets || options.columns.is_some() {
+        return text::triplets::read(source, &options, origin);
+    }
     let origin = Arc::new(origin);
-    let dataset = match options.triplets || options.columns.is_some() {
-        true => text::triplets::read(source, &options, &origin),
-        false => text::grid::read(source, &options, &origin),
-    }?;
+    let dataset = text::grid::read(source, &options, &origin)?;
     Ok(Dataset { description: origin.describe(&dataset.description), ..dataset })
 }
 
@@ -45,7 +45,7 @@ pub struct Dataset {
     pub(crate) cells: Cells,
     rows: Labels,
     columns: Labels,
-    description: String,
+    pub(crate) description: String,
     pub(crate) warnings: Vec<String>,
     pub(crate) is_pattern: bool,
     pub(crate) grid_text: Option<GridText>,

@@ -92,7 +92,8 @@ pub enum Problem {
 
 impl From<std::io::Error> for Problem {
     fn from(error: std::io::Error) -> Self {
-        Self::Io(error)
+        // A reader of ours may have wrapped a problem to pass it through `Read`.
+        error.downcast().unwrap_or_else(Self::Io)
     }
 }
 

@@ -37,8 +37,8 @@ impl LineMap {
 
 /// Refuses a list of `cells` that could not be held while it is sorted.
 pub(crate) fn check_memory(cells: u64) -> Result<(), Problem> {
-    /// Two indices, a value and a sorting key, in lists that have room to grow.
-    const CELL_BYTES: f64 = 32.0;
+    /// Two indices and a value as listed, and one index and the value again by rows.
+    const CELL_BYTES: f64 = 28.0;
     memory::check(cells as f64 * CELL_BYTES, || format!("a list of {cells} cells or more"))
 }
 
@@ -50,27 +50,36 @@ pub(crate) struct Listed {
 }
 
 impl Listed {
-    /// Adds cells, leaving out those whose value is NaN. `lines` has the lines of the others, or
-    /// is empty if the file is not text.
-    pub fn extend(&mut self, cells: &Triplets, lines: &LineMap) -> Result<(), Problem> {
-        let count = (self.triplets.len() + cells.len()) as u64;
-        limits::check_cells(count)?;
-        check_memory(count)?;
-        memory::reserve(&mut self.triplets.rows, cells.len())?;
-        memory::reserve(&mut self.triplets.cols, cells.len())?;
-        memory::reserve(&mut self.triplets.values, cells.len())?;
-        self.lines.append(lines);
-        let mut start = 0;
-        for known in cells.values.split(|value| value.is_nan()) {
-            let end = start + known.len();
-            self.triplets.rows.extend_from_slice(&cells.rows[start..end]);
-            self.triplets.cols.extend_from_slice(&cells.cols[start..end]);
-            self.triplets.values.extend_from_slice(known);
-            if end < cells.len() {
-                self.first_hole.get_or_insert((cells.rows[end] as usize, cells.cols[end] as usize));
-            }
-            start = end + 1;
+    /// An empty list with room for about `cells`.
+    pub fn expecting(cells: u64) -> Self {
+        let mut triplets = Triplets::default();
+        if check_memory(cells).is_ok() {
+            memory::expect(&mut triplets.rows, cells);
+            memory::expect(&mut triplets.cols, cells);
+            memory::expect(&mut triplets.values, cells);
         }
+        Self { triplets, ..Self::default() }
+    }
+
+    /// The cells of a file that is not text, less those whose value is NaN.
+    pub fn of(mut triplets: Triplets) -> Result<Self, Problem> {
+        check_memory(triplets.len() as u64)?;
+        Ok(Self { first_hole: triplets.drop_holes(0), triplets, lines: LineMap::default() })
+    }
+
+    /// Adds cells, leaving out those whose value is NaN. `lines` has the lines of the others.
+    pub fn extend(&mut self, cells: &Triplets, lines: &LineMap) -> Result<(), Problem> {
+        fn append<T: Copy>(list: &mut Vec<T>, more: &[T]) -> Result<(), Problem> {
+            memory::reserve(list, more.len()).map(|()| list.extend_from_slice(more))
+        }
+        let start = self.triplets.len();
+        limits::check_cells((start + cells.len()) as u64)?;
+        check_memory((start + cells.len()) as u64)?;
+        append(&mut self.triplets.rows, &cells.rows)?;
+        append(&mut self.triplets.cols, &cells.cols)?;
+        append(&mut self.triplets.values, &cells.values)?;
+        self.lines.append(lines);
+        self.first_hole = self.first_hole.or(self.triplets.drop_holes(start));
         Ok(())
     }
 

@@ -16,7 +16,10 @@ pub(crate) fn read(source: Source, options: &ReadOptions) -> Result<Dataset, Pro
     header.check_size(size)?;
     let parser = ValueParser::new(options);
     let labels = [header.nrows, header.ncols].map(|len| Labels::numbered(1, len as usize));
-    let (mut listed, mut array, mut found) = (Listed::default(), Vec::new(), 0);
+    // Only a count that was held against the file's size is believed.
+    let stored = size.filter(|_| !header.is_array).map_or(0, |_| header.stored);
+    let mut listed = Listed::expecting(stored << u8::from(header.mirror.is_some()));
+    let (mut array, mut found) = (Vec::new(), 0);
     let miscount = |found: &str| {
         Problem::line(
             header.size_line,

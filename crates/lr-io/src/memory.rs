@@ -53,6 +53,12 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Problem>
     })
 }
 
+/// Sets room aside for `count` items if that can be had, since a list that grows by doubling is
+/// copied, and leaves as much again behind. Room that stays untouched takes no memory.
+pub(crate) fn expect<T>(items: &mut Vec<T>, count: u64) {
+    items.try_reserve_exact(count as usize).ok();
+}
+
 /// A size for a message.
 pub(crate) fn gigabytes(bytes: u64) -> String {
     format!("{:.1} GB", bytes as f64 * 1e-9)

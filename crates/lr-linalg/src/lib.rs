@@ -51,7 +51,7 @@ pub use orthonormal::orthonormalize;
 pub use panel::{Panel, Rows};
 pub use partial::{PartialSvd, SvdOptions, partial_svd};
 pub use random::{Rng, gaussian, normal, sample_indices, stream};
-pub use simd::{LANES, Lane, instruction_set};
+pub use simd::{LANES, Lane, instruction_set, vectorized};
 pub use spectral::spectral_norm_bound;
 pub use systems::Systems;
 

@@ -192,3 +192,10 @@ macro_rules! dispatch {
         }
     };
 }
+
+/// Runs plain loops, compiled for the [`instruction_set`] in use. Mark `body` and all that it
+/// calls `#[inline(always)]`, or they are compiled without it.
+#[inline(always)]
+pub fn vectorized<T>(body: impl FnOnce() -> T) -> T {
+    dispatch!(|_isa| body())
+}

@@ -52,6 +52,13 @@ impl Cells {
         Ok(Self { values, places, rows, columns })
     }
 
+    /// Like [`read`](Self::read), after which Python lets go of its own list of cells.
+    pub fn take(cells: &Bound<PyAny>) -> PyResult<Self> {
+        let read = Self::read(cells)?;
+        cells.call_method0("release")?;
+        Ok(read)
+    }
+
     pub fn shape(&self) -> (usize, usize) {
         (self.rows.len(), self.columns.len())
     }
@@ -61,12 +68,15 @@ impl Cells {
         self.places.is_none().then(|| MatRef::from_row_major_slice(&self.values, rows, cols))
     }
 
-    /// The row and column of the value at `index`, by their ids.
-    fn place(&self, index: usize) -> String {
-        let (i, j) = match &self.places {
+    /// The row and column of the value at `index`.
+    fn place(&self, index: usize) -> (usize, usize) {
+        match &self.places {
             Some([rows, columns]) => (rows[index] as usize, columns[index] as usize),
             None => (index / self.columns.len(), index % self.columns.len()),
-        };
+        }
+    }
+
+    fn name(&self, (i, j): (usize, usize)) -> String {
         format!("row {}, column {}", self.rows.id(i), self.columns.id(j))
     }
 
@@ -75,30 +85,49 @@ impl Cells {
         let Some(index) = self.values.iter().position(|&value| is_unusable(value)) else {
             return Ok(());
         };
-        let (place, value) = (self.place(index), self.values[index]);
+        let (place, value) = (self.name(self.place(index)), self.values[index]);
         Err(Error::Mismatch(format!("{place} holds {value}, which is not a finite number")))
     }
 
     /// The known cells.
     pub fn entries(&self, duplicates: Duplicates) -> Result<Entries, Error> {
         self.refuse(f64::is_infinite)?;
-        if let Some(grid) = self.grid() {
-            return Ok(Entries::from_dense(grid)?);
+        match self.places.clone() {
+            Some([rows, cols]) => {
+                self.sorted(Triplets { rows, cols, values: self.values.clone() }, duplicates)
+            }
+            None => self.grid_entries(),
         }
-        let known = || (0..self.values.len()).filter(|&index| !self.values[index].is_nan());
-        let mut triplets = Triplets::default();
-        if let Some([rows, columns]) = &self.places {
-            known()
-                .for_each(|index| triplets.push(rows[index], columns[index], self.values[index]));
-        }
+    }
+
+    /// The same, leaving only the ids here, so that no cell is held twice during a fit.
+    pub fn take_entries(&mut self, duplicates: Duplicates) -> Result<Entries, Error> {
+        self.refuse(f64::is_infinite)?;
+        let grid = self.places.is_none().then(|| self.grid_entries());
+        let [rows, cols] = self.places.replace(Default::default()).unwrap_or_default();
+        let values = std::mem::take(&mut self.values);
+        grid.unwrap_or_else(|| self.sorted(Triplets { rows, cols, values }, duplicates))
+    }
+
+    fn grid_entries(&self) -> Result<Entries, Error> {
         let (rows, cols) = self.shape();
-        Entries::from_triplets(rows, cols, triplets, duplicates).map_err(|error| match error {
-            lr_core::Error::Duplicate { first, second, .. } => {
-                let [first, second] = [first, second].map(|nth| known().nth(nth).unwrap_or(nth));
+        Ok(Entries::from_dense(MatRef::from_row_major_slice(&self.values, rows, cols))?)
+    }
+
+    fn sorted(&self, mut list: Triplets, duplicates: Duplicates) -> Result<Entries, Error> {
+        let holes: Vec<usize> = (0..list.len()).filter(|&at| list.values[at].is_nan()).collect();
+        list.drop_holes(0);
+        let (rows, cols) = self.shape();
+        Entries::from_triplets(rows, cols, list, duplicates).map_err(|error| match error {
+            lr_core::Error::Duplicate { row, col, first, second } => {
+                let among_all =
+                    |nth| holes.iter().fold(nth, |at, &hole| at + usize::from(hole <= at));
                 Error::Mismatch(format!(
-                    "{} is given twice, at positions {first} and {second}; \
+                    "{} is given twice, at positions {} and {}; \
                      choose duplicates='mean' or duplicates='last'",
-                    self.place(first)
+                    self.name((row, col)),
+                    among_all(first),
+                    among_all(second),
                 ))
             }
             error => error.into(),
@@ -110,15 +139,16 @@ impl Cells {
         Table::new(entries, &self.rows, &self.columns)
     }
 
-    /// The known cells, with any `weights`.
+    /// [Takes](Self::take_entries) the known cells, with any `weights`.
     pub fn weighted(
-        &self,
-        weights: Option<&Self>,
+        &mut self,
+        weights: Option<Self>,
         duplicates: Duplicates,
     ) -> Result<Entries, Error> {
-        let entries = self.entries(duplicates)?;
-        let Some(weights) = weights else { return Ok(entries) };
-        self.table(&entries)?.weighted(&weights.table(&weights.entries(duplicates)?)?)
+        let entries = self.take_entries(duplicates)?;
+        let Some(mut weights) = weights else { return Ok(entries) };
+        let given = weights.take_entries(duplicates)?;
+        self.table(&entries)?.weighted(&weights.table(&given)?)
     }
 
     /// A grid as a robust fit takes it, with no copy.

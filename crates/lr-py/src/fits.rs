@@ -1,6 +1,7 @@
 //! The fits of matrices.
 
 use lr_fit::{Duplicates, Observed, Penalties, Sensing};
+use lr_io::Matrix;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -18,7 +19,7 @@ fn weighted_cells<'py>(
     arguments: &Arguments<'py>,
 ) -> PyResult<(Cells, Option<Cells>, Options<'py>)> {
     let (cells, weights, options): (Bound<PyAny>, Option<Bound<PyAny>>, _) = arguments.extract()?;
-    Ok((Cells::read(&cells)?, weights.as_ref().map(Cells::read).transpose()?, Options(options)))
+    Ok((Cells::take(&cells)?, weights.as_ref().map(Cells::take).transpose()?, Options(options)))
 }
 
 /// The arguments `(cells, options)`.
@@ -28,12 +29,12 @@ pub fn plain_cells<'py>(arguments: &Arguments<'py>) -> PyResult<(Cells, Options<
 }
 
 pub fn complete(arguments: &Arguments) -> Reply {
-    let (py, (cells, weights, options)) = (arguments.py(), weighted_cells(arguments)?);
+    let (py, (mut cells, weights, options)) = (arguments.py(), weighted_cells(arguments)?);
     let (settings, duplicates) = (options.settings()?, options.duplicates()?);
     let interval = options.get("interval", "a probability")?;
     let (fit, outliers) = run(&options, move |control| {
         interval.map_or(Ok(()), |probability| settings.check_interval(probability))?;
-        let entries = cells.weighted(weights.as_ref(), duplicates)?;
+        let entries = cells.weighted(weights, duplicates)?;
         let fit = lr_fit::complete(cells.table(&entries)?, &settings, control)?;
         let mut outliers = Vec::new();
         if fit.model.is_robust() {
@@ -55,7 +56,7 @@ pub fn complete(arguments: &Arguments) -> Reply {
 }
 
 pub fn lambda_path(arguments: &Arguments) -> Reply {
-    let (py, (cells, weights, options)) = (arguments.py(), weighted_cells(arguments)?);
+    let (py, (mut cells, weights, options)) = (arguments.py(), weighted_cells(arguments)?);
     let (settings, duplicates) = (options.settings()?, options.duplicates()?);
     let wanted = "a count or a list of penalties";
     let penalties = match options.get("lams", wanted) {
@@ -63,7 +64,7 @@ pub fn lambda_path(arguments: &Arguments) -> Reply {
         Err(_) => Penalties::Given(options.get("lams", wanted)?.unwrap_or_default()),
     };
     let path = run(&options, move |control| {
-        let entries = cells.weighted(weights.as_ref(), duplicates)?;
+        let entries = cells.weighted(weights, duplicates)?;
         lr_fit::lambda_path(cells.table(&entries)?, &penalties, &settings, control)
     })?;
     let steps = path.steps.iter().map(|step| report(py, step)).collect::<PyResult<Vec<_>>>()?;
@@ -84,16 +85,16 @@ pub fn rpca(arguments: &Arguments) -> Reply {
 }
 
 pub fn svd(arguments: &Arguments) -> Reply {
-    let (py, (cells, options)) = (arguments.py(), plain_cells(arguments)?);
+    let (py, (mut cells, options)) = (arguments.py(), plain_cells(arguments)?);
     let settings = options.settings()?;
     let rank = settings.rank.ok_or_else(|| PyValueError::new_err("svd needs a rank"))?;
     let (svd, summary) = run(&options, move |control| {
         cells.refuse(|value| !value.is_finite())?;
         if let Some(grid) = cells.grid() {
-            return lr_fit::svd(&grid, rank, settings.seed, control);
+            return lr_fit::stored_svd(Matrix::Dense(grid), rank, settings.seed, control);
         }
-        let entries = cells.entries(Duplicates::Refuse)?;
-        lr_fit::svd(&entries.matrix(), rank, settings.seed, control)
+        let entries = cells.take_entries(Duplicates::Refuse)?;
+        lr_fit::stored_svd(Matrix::Sparse(&entries), rank, settings.seed, control)
     })?;
     let [u, v] = [&svd.u, &svd.v].map(|side| Array::of_matrix(side.as_ref()).into_numpy(py));
     (u?, numbers(py, svd.s)?, v?, report(py, &summary)?).into_py_any(py)

@@ -13,22 +13,16 @@ pub const PACK: usize = 16;
 /// Adding 2²³ rounds to a whole number, and leaves that in the low bits.
 pub const ROUND: f32 = 8_388_608.0;
 
-/// Compiles `$body` once per instruction set, and runs the widest. What it calls must be inlined.
+/// Compiles `$body` once per instruction set, and runs the one in use. What it calls must be inlined.
 macro_rules! vectorized {
     ($body:expr) => {
-        pulp::Arch::new().dispatch($crate::background::pack::once(
+        lr_linalg::vectorized(
             #[inline(always)]
             || $body,
-        ))
+        )
     };
 }
 pub(super) use vectorized;
-
-/// Makes a closure `FnOnce` only. Other kinds are called through a shim without the instruction set.
-#[inline(always)]
-pub fn once<T, F: FnOnce() -> T>(closure: F) -> F {
-    closure
-}
 
 /// One number for each of sixteen neighbouring pixels.
 #[derive(Clone, Copy, Default)]

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use lr_core::faer::{Mat, MatRef};
+use lr_core::faer::MatRef;
 use lr_core::{Entries, Factored};
 use lr_io::{Dataset, Labels};
 use lr_linalg::product;
+use rayon::prelude::*;
 
 use crate::table::check_ids;
 use crate::{Error, Table};
@@ -117,31 +118,59 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// Like [`for_each`](Self::for_each), with the cell of `x` as a fourth argument.
+    /// Folds `add(sum, column, value, cell of x)` over the known cells in `rows`.
     #[inline]
-    pub fn compare(
+    pub fn compare<T>(
         self,
         x: &Factored,
         rows: Range<usize>,
-        mut visit: impl FnMut(usize, usize, f64, f64),
-    ) {
-        if let Self::Listed(_) = self {
-            return self.for_each(rows, |i, j, value| visit(i, j, value, x.at(i, j)));
-        }
-        let first = rows.start;
-        let by_row = product(x.v.as_ref(), x.u.as_ref().subrows(first, rows.len()).transpose());
-        for i in rows {
-            let estimates = by_row.col_as_slice(i - first);
-            self.for_each(i..i + 1, |i, j, value| visit(i, j, value, estimates[j]));
-        }
+        sum: T,
+        add: impl Fn(T, usize, f64, f64) -> T,
+    ) -> T {
+        let matrix = match self {
+            Self::Dense(matrix) => matrix.get(rows.clone(), ..),
+            Self::Listed(entries) => {
+                return rows.fold(sum, |sum, i| {
+                    let (columns, values) = entries.row(i);
+                    let cells = columns.iter().map(|&j| j as usize).zip(values);
+                    cells.fold(sum, |sum, (j, &value)| add(sum, j, value, x.at(i, j)))
+                });
+            }
+        };
+        let by_row = product(x.v.as_ref(), x.u.as_ref().get(rows, ..).transpose());
+        matrix.row_iter().enumerate().fold(sum, |sum, (i, values)| {
+            let cells = values.iter().zip(by_row.col_as_slice(i)).enumerate();
+            let known = cells.filter(|(_, (value, _))| !value.is_nan());
+            known.fold(sum, |sum, (j, (&value, &estimate))| add(sum, j, value, estimate))
+        })
     }
 
-    /// The matrix of `change(column, value)`, transposed so that each row lies together, with NaN
-    /// in the missing cells.
-    pub fn transposed_copy(self, change: impl Fn(usize, f64) -> f64) -> Mat<f64> {
+    /// The matrix of `change(column, value)`, row after row, with NaN in the missing cells.
+    pub fn copy(self, change: impl Fn(usize, f64) -> f64 + Sync) -> Vec<f64> {
         let (rows, cols) = self.shape();
-        let mut copy = Mat::full(cols, rows, f64::NAN);
-        self.for_each(0..rows, |i, j, value| copy[(j, i)] = change(j, value));
+        let mut copy = vec![0.0; rows * cols];
+        copy.par_chunks_mut(cols).enumerate().for_each(|(i, row)| {
+            row.fill(f64::NAN);
+            self.for_each(i..i + 1, |_, j, value| row[j] = change(j, value));
+        });
         copy
+    }
+
+    /// The `(row, value)` of each column's known cells in the `picked` rows.
+    pub fn by_column(self, picked: &[usize]) -> Vec<Vec<(usize, f64)>> {
+        let cols = self.shape().1;
+        if let Self::Dense(matrix) = self {
+            let column = |j| {
+                let mut cells: Vec<_> = picked.iter().map(|&i| (i, matrix[(i, j)])).collect();
+                cells.retain(|cell| !cell.1.is_nan());
+                cells
+            };
+            return (0..cols).into_par_iter().map(column).collect();
+        }
+        let mut columns = vec![Vec::new(); cols];
+        for &row in picked {
+            self.for_each(row..row + 1, |i, j, value| columns[j].push((i, value)));
+        }
+        columns
     }
 }

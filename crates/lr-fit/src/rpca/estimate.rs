@@ -33,7 +33,7 @@ impl Attempt {
             per_column,
             typical,
             units,
-            solved: Solved { x, report, noise: own, lambda },
+            solved: Solved { x, report, noise: own, lambda, is_overrun, .. },
             noise,
         } = self;
         let last = *report.trace.last().expect("a run takes a step");
@@ -70,7 +70,13 @@ impl Attempt {
         (summary.noise, summary.outliers) = (Some(rms(&in_units(&|level| level))), Some(outliers));
         summary.spectrum =
             svd.s.iter().map(|value| if per_column { *value } else { value * units[0] }).collect();
-        if 2 * outliers > known {
+        if is_overrun {
+            summary.warnings.push(
+                "the outliers are too many for a fit of this size to tell them from the other \
+                 cells, so some of the noise or of the low-rank part is likely to be theirs"
+                    .into(),
+            );
+        } else if 2 * outliers > known {
             summary.warnings.push(
                 "most cells are outliers of this fit, so the data is not low-rank plus sparse"
                     .into(),

@@ -27,6 +27,8 @@ use crate::{Center, Error, Fit, Loss, Settings, footprint};
 
 /// A misfit below this share of a typical cell is neither noise nor an outlier.
 const EXACT: f64 = 1e-6;
+/// A listed cell costs about five in a dense tile, so a matrix with fewer known is listed first.
+const LISTED_SHARE: f64 = 0.2;
 
 /// Splits the known cells into a low-rank part, which is the model, and outliers, which
 /// [`Model::sparse`](crate::Model::sparse) gives. It finds the rank, up to `settings.rank`, the noise and the units.
@@ -64,10 +66,17 @@ fn robust_fit(
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
     rayon::scope(|_| {
         let (pattern, largest) = survey(data.cells)?;
-        let sample = Sample::of(data.cells, pattern.counts(Axis::Rows).iter().sum());
-        let attempt = Attempt::best(data.cells, &pattern, &sample, largest, settings, control)?;
+        let known = pattern.counts(Axis::Rows).iter().sum();
+        let (rows, cols) = data.cells.shape();
+        let is_sparse = (known as f64) < LISTED_SHARE * rows as f64 * cols as f64;
+        let listed = is_sparse.then(|| data.cells.entries()).transpose()?;
+        let cells = listed.as_deref().map_or(data.cells, Cells::Listed);
+        let sample = Sample::of(cells, known);
+        let attempt = Attempt::best(cells, &pattern, &sample, largest, settings, control)?;
+        let rank_cap = attempt.solved.rank_cap;
         let fit = attempt.into_fit(data, &pattern, &sample, settings, cleans)?;
-        let mut fit = narrow::reconsider(fit, data, &pattern, &sample, settings, control)?;
+        let mut fit =
+            narrow::reconsider(fit, rank_cap, data, &pattern, &sample, settings, control)?;
         fit.summary.warnings.extend(settings.idle_options(Task::Rpca));
         Ok(fit)
     })

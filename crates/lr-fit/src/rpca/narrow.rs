@@ -1,22 +1,21 @@
 //! Tables with too few cells to a line for the robust search to reach their rank.
 
-use lr_core::{Axis, Control, Status};
+use lr_core::{Control, Status};
 
 use super::scaling::Sample;
 use super::{EXACT, Observed, Screen};
 use crate::automatic::exact_fit;
 use crate::pattern::Pattern;
-use crate::{Error, Fit, Method, Settings, Table};
+use crate::{Error, Fit, Settings, Table};
 
-/// The search stops short of fits with about this many unknowns per cell.
-const MOST_FREEDOM: f64 = 0.5;
-/// It may then fall back by a component, so a fit this many short of that bound is suspect.
+/// The search may fall back from its cap, so a fit this many components short of that is suspect.
 const SHORTFALL: usize = 2;
 
-/// What such a fit took for noise may be one more component. If the table is exactly low-rank with
-/// no outliers, that is the answer; otherwise the fit stands, with a warning.
+/// What a search that met its `rank_cap` took for noise may be one more component. If the table is
+/// exactly low-rank with no outliers, that is the answer; otherwise the fit stands, with a warning.
 pub(super) fn reconsider(
     mut fit: Fit,
+    rank_cap: Option<usize>,
     data: &Observed,
     pattern: &Pattern,
     sample: &Sample,
@@ -24,15 +23,10 @@ pub(super) fn reconsider(
     control: &Control,
 ) -> Result<Fit, Error> {
     let summary = &fit.summary;
-    let known: usize = pattern.counts(Axis::Rows).iter().sum();
-    let is_narrow = pattern.unknowns(summary.rank + SHORTFALL) as f64 > MOST_FREEDOM * known as f64;
     let is_noisy =
         summary.status == Status::Converged && summary.noise.is_some_and(|noise| noise > 0.0);
-    if settings.method != Method::Auto
-        || settings.rank == Some(summary.rank)
-        || !is_narrow
-        || !is_noisy
-    {
+    let is_narrow = rank_cap.is_some_and(|cap| summary.rank + SHORTFALL >= cap);
+    if !is_narrow || !is_noisy || settings.rank == Some(summary.rank) {
         return Ok(fit);
     }
     let entries = data.cells.entries()?;
@@ -41,7 +35,7 @@ pub(super) fn reconsider(
     let Some(mut exact) = exact_fit(&table, pattern, settings, control)?.filter(within_rank) else {
         fit.summary.warnings.push(format!(
             "rows or columns hold too few cells to tell outliers at a rank much above {}, so \
-             further components may have been taken for noise",
+                 further components may have been taken for noise",
             summary.rank
         ));
         return Ok(fit);

@@ -1,5 +1,7 @@
 //! The cells that a robust model takes for outliers.
 
+use std::hint::select_unpredictable;
+
 use lr_io::{Output, TableWriter, Value};
 use rayon::prelude::*;
 
@@ -24,7 +26,8 @@ impl Screen {
     pub fn sparse(&self, column: usize, value: f64, estimate: f64) -> f64 {
         let misfit = value - estimate;
         let threshold = self.thresholds[column].max(RELATIVE * estimate.abs());
-        if misfit.abs() > threshold { misfit } else { 0.0 }
+        // As bits, since a choice between floats becomes a branch, which outliers defeat.
+        f64::from_bits(select_unpredictable(misfit.abs() > threshold, misfit.to_bits(), 0))
     }
 }
 
@@ -47,14 +50,18 @@ impl Model {
         known: usize,
         unit: f64,
     ) -> (usize, f64) {
+        let per_unit = unit.recip();
         let of_block = |rows| {
-            let (mut outliers, mut squares) = (0, 0.0);
-            cells.compare(&self.factors, rows, |_, j, value, estimate| {
-                let sparse = screen.sparse(j, value, estimate);
-                outliers += usize::from(sparse != 0.0);
-                squares += ((value - estimate - sparse) * unit.recip()).powi(2);
-            });
-            (outliers, squares)
+            cells.compare(
+                &self.factors,
+                rows,
+                (0, 0.0),
+                |(outliers, squares), j, value, estimate| {
+                    let sparse = screen.sparse(j, value, estimate);
+                    let square = ((value - estimate - sparse) * per_unit).powi(2);
+                    (outliers + usize::from(sparse != 0.0), squares + square)
+                },
+            )
         };
         let blocks: Vec<(usize, f64)> = cells.blocks().into_par_iter().map(of_block).collect();
         let outliers = blocks.iter().map(|block| block.0).sum();

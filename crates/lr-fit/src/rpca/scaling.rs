@@ -13,6 +13,8 @@ use super::cells::Cells;
 
 /// Cells sampled from a column, which fix a median to about a tenth, and from all of them at least.
 const SAMPLE: (usize, usize) = (128, 1 << 15);
+/// About the most residuals that are pooled. They fix a median to half a percent.
+const POOLED: usize = 1 << 16;
 /// Columns whose typical cells differ by more than this factor are first taken to differ in unit.
 const UNLIKE: f64 = 30.0;
 /// In even noise, chance sets fewer than this share of the columns apart.
@@ -53,10 +55,7 @@ impl Sample {
         let count = rows.min((share * rows as f64).ceil() as usize);
         let mut picked = sample_indices(rows, count, &mut stream(0, 0));
         picked.sort_unstable();
-        let mut columns = vec![Vec::new(); cols];
-        for row in picked {
-            cells.for_each(row..row + 1, |i, j, value| columns[j].push((i, value)));
-        }
+        let columns = cells.by_column(&picked);
         let sizes: Vec<f64> = columns
             .par_iter()
             .map(|column| median_above_zero(column.iter().map(|cell| cell.1)))
@@ -94,9 +93,11 @@ impl Sample {
         };
         let residuals: Vec<_> = self.columns.par_iter().enumerate().map(of_column).collect();
         let level = |(column, unit): (&Vec<f64>, &f64)| (unit * deviation(column), column.len());
+        let step = (residuals.iter().map(Vec::len).sum::<usize>() / POOLED).max(1);
+        let pooled: Vec<f64> = residuals.iter().flatten().step_by(step).copied().collect();
         Noise {
             columns: residuals.par_iter().zip(units).map(level).collect(),
-            pooled: deviation(&residuals.concat()),
+            pooled: deviation(&pooled),
         }
     }
 }

@@ -21,6 +21,16 @@ pub(super) struct Solved {
     pub noise: Option<f64>,
     /// The weight of the sparse part, for a convex method.
     pub lambda: Option<f64>,
+    /// The most rank that the search could reach, if it came near that.
+    pub rank_cap: Option<usize>,
+    /// Whether the solver found the outliers too many.
+    pub is_overrun: bool,
+}
+
+impl Solved {
+    fn new(x: Factored, report: Report, noise: Option<f64>) -> Self {
+        Self { x, report, noise, lambda: None, rank_cap: None, is_overrun: false }
+    }
 }
 
 /// Fits `cells`, of which none is larger than `largest`, with each column divided by its unit.
@@ -34,14 +44,14 @@ pub(super) fn solve(
     let Settings { method, rank, seed, .. } = *settings;
     let scaled = |j: usize, value: f64| (value / units[j]).clamp(-LARGEST, LARGEST);
     let is_ready = largest <= LARGEST && units.iter().all(|&unit| unit == 1.0);
-    let copy = || cells.transposed_copy(scaled);
+    let (rows, cols) = cells.shape();
     match (method, cells) {
         (Method::Alm | Method::Apg, Cells::Dense(matrix)) if is_ready => {
             pursue(matrix, settings, control)
         }
         (Method::Alm | Method::Apg, _) => {
             check_dense(cells.shape(), method)?;
-            pursue(copy().transpose(), settings, control)
+            pursue(MatRef::from_row_major_slice(&cells.copy(scaled), rows, cols), settings, control)
         }
         _ if method != Method::Auto => {
             descend(&cells.entries()?.map(|_, j, value| scaled(j, value)), settings, control)
@@ -50,7 +60,11 @@ pub(super) fn solve(
             separate(Separation::dense(matrix, rank, seed)?, control)
         }
         (_, Cells::Dense(_)) => {
-            separate(Separation::dense(copy().transpose(), rank, seed)?, control)
+            let copy = cells.copy(scaled);
+            separate(
+                Separation::dense(MatRef::from_row_major_slice(&copy, rows, cols), rank, seed)?,
+                control,
+            )
         }
         (_, Cells::Listed(entries)) if is_ready => {
             separate(Separation::new(entries, rank, seed)?, control)
@@ -77,7 +91,8 @@ fn check_dense((rows, cols): (usize, usize), method: Method) -> Result<(), Error
 
 fn separate(mut solver: Separation, control: &Control) -> Result<Solved, Error> {
     let report = run(&mut solver, control)?;
-    Ok(Solved { x: solver.estimate(), report, noise: Some(solver.noise()), lambda: None })
+    let solved = Solved::new(solver.estimate(), report, Some(solver.noise()));
+    Ok(Solved { rank_cap: solver.rank_cap(), is_overrun: solver.is_overrun(), ..solved })
 }
 
 fn pursue(
@@ -95,10 +110,10 @@ fn pursue(
         (run(&mut solver, control)?, solver.estimate())
     };
     // Pursuit leaves no room for noise: all that is not low-rank is an outlier.
-    Ok(Solved { x, report, noise: Some(0.0), lambda })
+    Ok(Solved { lambda, ..Solved::new(x, report, Some(0.0)) })
 }
 
 fn descend(entries: &Entries, settings: &Settings, control: &Control) -> Result<Solved, Error> {
     let methods::Solved { x, report, .. } = methods::solve(entries, settings, 0.0, control)?;
-    Ok(Solved { x, report, noise: None, lambda: None })
+    Ok(Solved::new(x, report, None))
 }

@@ -12,6 +12,7 @@ mod sensing;
 mod small;
 mod status;
 mod stored;
+mod svd;
 mod weighted;
 
 use lr_fit::faer::Mat;

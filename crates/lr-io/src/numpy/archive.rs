@@ -1,17 +1,18 @@
 //! .npz archives of named arrays, which NumPy opens without pickle.
 
-use std::io::{BufWriter, Cursor, Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use faer::{Mat, MatRef};
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
-use super::array::{Array, write_header};
+use super::array::{Array, CHUNK_BYTES, write_header};
 use crate::error::{blame, file_name};
 use crate::labels::Kind;
+use crate::source::{Seekable, Source};
 use crate::text::layout::listing;
-use crate::{Error, Labels, Output, Problem, limits, source::Source};
+use crate::{Error, Labels, Output, Problem, limits};
 
 /// Writes an .npz. Nothing is compressed or dated, so equal arrays give equal bytes.
 pub struct ArchiveWriter<'a> {
@@ -81,7 +82,7 @@ impl<'a> ArchiveWriter<'a> {
             .large_file(shape.iter().product::<usize>() * N > i32::MAX as usize);
         blame(&self.file, || {
             self.zip.start_file(format!("{name}.npy"), options)?;
-            let mut writer = BufWriter::new(&mut self.zip);
+            let mut writer = BufWriter::with_capacity(CHUNK_BYTES, &mut self.zip);
             write_header(&mut writer, element, shape)?;
             elements.try_for_each(|bytes| writer.write_all(&bytes))?;
             Ok(writer.flush()?)
@@ -95,11 +96,11 @@ impl<'a> ArchiveWriter<'a> {
 }
 
 /// The arrays of an archive, by their names in NumPy.
-pub(crate) struct Members(ZipArchive<Cursor<Vec<u8>>>);
+pub(crate) struct Members(ZipArchive<Box<dyn Seekable>>);
 
 impl Members {
     pub fn new(source: Source) -> Result<Self, Problem> {
-        Ok(Self(ZipArchive::new(Cursor::new(source.into_bytes()?))?))
+        Ok(Self(ZipArchive::new(source.into_seekable()?)?))
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -125,13 +126,19 @@ impl Members {
 
     /// An array of whole numbers below `bound`, which is at most 2³².
     pub fn indices(&mut self, name: &str, bound: u64) -> Result<Vec<u32>, Problem> {
-        let index = |&number: &f64| match number as u32 {
-            index if f64::from(index) == number && u64::from(index) < bound => Ok(index),
-            _ => Err(Problem::content(format!(
+        let mut stray = None;
+        let indices = self.array(name)?.map_numbers(|number| {
+            let index = number as u32;
+            if f64::from(index) != number || u64::from(index) >= bound {
+                stray.get_or_insert(number);
+            }
+            index
+        })?;
+        stray.map_or(Ok(indices), |number| {
+            Err(Problem::content(format!(
                 "\"{name}\" holds {number}, which is not an index below {bound}"
-            ))),
-        };
-        self.array(name)?.numbers()?.iter().map(index).collect()
+            )))
+        })
     }
 
     fn labels(&mut self, name: &str) -> Result<Option<Labels>, Problem> {

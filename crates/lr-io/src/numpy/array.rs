@@ -8,7 +8,7 @@ use crate::{Problem, dataset::Dense, limits, memory};
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u32 = 10_000;
-const CHUNK_BYTES: usize = 64 << 10;
+pub(super) const CHUNK_BYTES: usize = 64 << 10;
 
 /// An array whose header has been read.
 pub(crate) struct Array<R> {
@@ -16,6 +16,8 @@ pub(crate) struct Array<R> {
     header: NpyHeader,
     pub element: TypeStr,
     data_bytes: u64,
+    /// The same if the file's length bears it out, and otherwise 0.
+    backed_bytes: u64,
 }
 
 impl<R: Read> Array<R> {
@@ -28,7 +30,8 @@ impl<R: Read> Array<R> {
             return Err(Problem::content("complex arrays are not supported"));
         }
         let data_bytes = header.len().saturating_mul(element.num_bytes().unwrap_or(0) as u64);
-        let array = Self { reader, header, element, data_bytes };
+        let backed_bytes = size.map_or(0, |_| data_bytes);
+        let array = Self { reader, header, element, data_bytes, backed_bytes };
         match size.map(|size| size.saturating_sub(bytes.len() as u64)) {
             Some(held) if held < data_bytes => Err(array.cut_short(held)),
             _ => limits::check_cells(array.header.len()).map(|()| array),
@@ -46,14 +49,15 @@ impl<R: Read> Array<R> {
         ))
     }
 
-    /// Converts each element from its little-endian bytes. Memory grows only as data arrives.
+    /// Converts each element from its little-endian bytes. Memory is touched only as data arrives.
     pub fn elements<const N: usize, T>(
         mut self,
-        convert: impl Fn([u8; N]) -> T,
+        mut convert: impl FnMut([u8; N]) -> T,
     ) -> Result<Vec<T>, Problem> {
         let bytes = (self.data_bytes / N as u64) as f64 * size_of::<T>() as f64;
         memory::check(bytes, || format!("an array of shape {:?}", self.shape()))?;
         let (mut elements, mut chunk, mut held) = (Vec::new(), Vec::with_capacity(CHUNK_BYTES), 0);
+        memory::expect(&mut elements, self.backed_bytes / N as u64);
         while held < self.data_bytes {
             chunk.clear();
             let wanted = (self.data_bytes - held).min(CHUNK_BYTES as u64);
@@ -75,18 +79,30 @@ impl<R: Read> Array<R> {
     }
 
     pub fn numbers(self) -> Result<Vec<f64>, Problem> {
+        self.map_numbers(|number| number)
+    }
+
+    /// Converts each element, of any real type, as it is read.
+    pub fn map_numbers<T>(self, mut map: impl FnMut(f64) -> T) -> Result<Vec<T>, Problem> {
+        macro_rules! read {
+            ($kind:ty) => {
+                self.elements(|bytes| map(<$kind>::from_le_bytes(bytes) as f64))
+            };
+        }
         match (self.element.type_char(), self.element.size_field()) {
-            (TypeChar::Float, 8) => self.elements(f64::from_le_bytes),
-            (TypeChar::Float, 4) => self.elements(|bytes| f32::from_le_bytes(bytes).into()),
-            (TypeChar::Float, 2) => self.elements(|bytes| half::f16::from_le_bytes(bytes).into()),
-            (TypeChar::Int, 8) => self.elements(|bytes| i64::from_le_bytes(bytes) as f64),
-            (TypeChar::Int, 4) => self.elements(|bytes| i32::from_le_bytes(bytes).into()),
-            (TypeChar::Int, 2) => self.elements(|bytes| i16::from_le_bytes(bytes).into()),
-            (TypeChar::Int, 1) => self.elements(|bytes| i8::from_le_bytes(bytes).into()),
-            (TypeChar::Uint, 8) => self.elements(|bytes| u64::from_le_bytes(bytes) as f64),
-            (TypeChar::Uint, 4) => self.elements(|bytes| u32::from_le_bytes(bytes).into()),
-            (TypeChar::Uint, 2) => self.elements(|bytes| u16::from_le_bytes(bytes).into()),
-            (TypeChar::Uint | TypeChar::Bool, 1) => self.elements(|[byte]| byte.into()),
+            (TypeChar::Float, 8) => read!(f64),
+            (TypeChar::Float, 4) => read!(f32),
+            (TypeChar::Float, 2) => {
+                self.elements(|bytes| map(half::f16::from_le_bytes(bytes).into()))
+            }
+            (TypeChar::Int, 8) => read!(i64),
+            (TypeChar::Int, 4) => read!(i32),
+            (TypeChar::Int, 2) => read!(i16),
+            (TypeChar::Int, 1) => read!(i8),
+            (TypeChar::Uint, 8) => read!(u64),
+            (TypeChar::Uint, 4) => read!(u32),
+            (TypeChar::Uint, 2) => read!(u16),
+            (TypeChar::Uint | TypeChar::Bool, 1) => read!(u8),
             _ => Err(Problem::content(format!(
                 "arrays of type {} are not supported; save it with .astype(float)",
                 self.element

@@ -3,7 +3,7 @@
 use lr_core::Triplets;
 
 use super::archive::Members;
-use crate::listed::{LineMap, Listed};
+use crate::listed::Listed;
 use crate::{Dataset, Labels, Problem, ReadOptions, error::excerpt, limits};
 
 pub(super) fn read(members: &mut Members, options: &ReadOptions) -> Result<Dataset, Problem> {
@@ -29,8 +29,7 @@ pub(super) fn read(members: &mut Members, options: &ReadOptions) -> Result<Datas
     if rows.len() != values.len() || cols.len() != values.len() {
         return Err(Problem::content("the sparse matrix's indices and data differ in length"));
     }
-    let mut listed = Listed::default();
-    listed.extend(&Triplets { rows, cols, values }, &LineMap::default())?;
+    let listed = Listed::of(Triplets { rows, cols, values })?;
     let labels = [nrows, ncols].map(|len| Labels::numbered(0, len as usize));
     let cells = listed.finish(&labels, options.duplicates)?;
     Ok(Dataset::new(cells, labels, &format!("a SciPy sparse archive ({format})")))
@@ -42,8 +41,9 @@ fn expand(members: &mut Members, len: u64, stored: usize) -> Result<Vec<u32>, Pr
     if starts.len() as u64 != len + 1 || starts[0] != 0 || !starts.is_sorted() {
         return Err(Problem::content("\"indptr\" does not fit the sparse matrix's shape"));
     }
-    let runs = starts.windows(2).zip(0..);
-    Ok(runs
-        .flat_map(|(run, index)| std::iter::repeat_n(index, (run[1] - run[0]) as usize))
-        .collect())
+    let mut indices = Vec::with_capacity(stored);
+    for (&end, index) in starts[1..].iter().zip(0..) {
+        indices.resize(end as usize, index);
+    }
+    Ok(indices)
 }

@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::grid::read_text;
 use super::grid_shape::marks_id;
 use super::label_words;
 use super::layout::Layout;
-use super::pieces::Piece;
+use super::pieces::{Piece, count_lines};
 use super::records::Records;
 use super::swap::{Evidence, ROLES};
 use super::values::{Cell, Marks, ValueParser};
@@ -15,13 +17,29 @@ use crate::error::{blame, excerpt, file_name};
 use crate::typed::{self, origin::Origin};
 use crate::write::{
     fields::{Dialect, is_formula},
+    filled::write_blocks,
     table::{Field, TableWriter},
 };
 use crate::{DecimalMark, Error, Labels, Output, Problem, ReadOptions};
-use crate::{format::Format, source::Source};
+use crate::{format::Format, memory, source::Source};
 
 /// Words that, like the [`ROLES`], head a column of ids far more often than they are one.
 const HEADINGS: [&str; 2] = ["gene", "name"];
+
+/// Pieces of text that are parsed side by side, before their pairs join the list.
+const ROUND_PIECES: usize = 128;
+/// Lines that one thread spells at a time.
+const BLOCK_LINES: usize = 1 << 12;
+
+/// The pairs of some lines.
+#[derive(Default)]
+struct Batch {
+    cells: Vec<(Option<usize>, Option<usize>)>,
+    values: Vec<f64>,
+    line_ends: Vec<usize>,
+    marks: Marks,
+    order: Evidence,
+}
 
 /// The cells named by a table whose first two columns are row and column ids.
 pub struct Pairs {
@@ -71,30 +89,49 @@ fn parse(
         Some(given) => given,
         None => header_is_certain || guess_header(&layout, fields, labels, &parser)?,
     };
-    let mut records = Records::within(&text, &layout.body(has_header), separator);
-    let (mut cells, mut values, mut line_ends) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut marks, mut order) = (Marks::default(), Evidence::default());
-    while records.advance()? {
-        if records.is_only_separators() {
-            continue;
+    let first_line = layout.body(has_header).first_line;
+    let parse_piece = |piece: &Piece| -> Result<Batch, Problem> {
+        let (mut records, mut batch) = (Records::within(&text, piece, separator), Batch::default());
+        while records.advance()? {
+            if records.is_only_separators() {
+                continue;
+            }
+            records.expect_width(layout.width)?;
+            let look_up = |fields: [usize; 2]| {
+                [0, 1].map(|axis| find(labels[axis], &records.field(fields[axis])))
+            };
+            let cell = look_up([row, column]);
+            if options.columns.is_none() && Evidence::samples((records.line - first_line) as usize)
+            {
+                let known = |ids: [Option<usize>; 2]| ids.map(|id| id.is_some());
+                batch.order.observe(known(cell), known(look_up([column, row])));
+            }
+            batch.cells.push(cell.into());
+            batch.line_ends.push(records.span.end);
+            let known = if value < layout.width { records.field(value) } else { "".into() };
+            let number = parser.parse(&known).value().unwrap_or(f64::NAN);
+            if !number.is_nan() {
+                batch.marks.observe(&known, records.line);
+            }
+            batch.values.push(number);
         }
-        records.expect_width(layout.width)?;
-        let look_up = |fields: [usize; 2]| {
-            [0, 1].map(|axis| find(labels[axis], &records.field(fields[axis])))
-        };
-        let cell = look_up([row, column]);
-        if options.columns.is_none() && Evidence::samples(cells.len()) {
-            let known = |ids: [Option<usize>; 2]| ids.map(|id| id.is_some());
-            order.observe(known(cell), known(look_up([column, row])));
+        Ok(batch)
+    };
+    let Batch { mut cells, mut values, mut line_ends, mut marks, mut order } = Batch::default();
+    let lines = count_lines(text.as_bytes()) + 1;
+    memory::expect(&mut cells, lines);
+    memory::expect(&mut values, lines);
+    memory::expect(&mut line_ends, lines);
+    let pieces = layout.body(has_header).split(text.as_bytes(), Some(separator), true);
+    for round in pieces.chunks(ROUND_PIECES) {
+        for batch in round.par_iter().map(parse_piece).collect::<Vec<_>>() {
+            let batch = batch?;
+            cells.extend(batch.cells);
+            values.extend(batch.values);
+            line_ends.extend(batch.line_ends);
+            marks.merge(&batch.marks);
+            order.merge(&batch.order);
         }
-        cells.push(cell.into());
-        line_ends.push(records.span.end);
-        let known = if value < layout.width { records.field(value) } else { "".into() };
-        let number = parser.parse(&known).value().unwrap_or(f64::NAN);
-        if !number.is_nan() {
-            marks.observe(&known, records.line);
-        }
-        values.push(number);
     }
     if cells.is_empty() {
         return Err(Problem::header_only(layout.first.line));
@@ -183,22 +220,26 @@ impl Pairs {
             if !self.is_text || !matches!(output.format, Format::Text(_)) {
                 return self.write_converted(output, columns);
             }
-            let (text, mut copied, mut added) = (self.text.as_bytes(), 0, Vec::new());
-            let header = self.header_end.map(|end| (None, end));
-            let lines = self.line_ends.iter().enumerate().map(|(pair, &end)| (Some(pair), end));
-            for (pair, end) in header.into_iter().chain(lines) {
-                added.clear();
-                for (name, values) in columns {
-                    self.dialect.push_separator(&mut added);
-                    match pair {
-                        Some(pair) => self.dialect.push_number(&mut added, values[pair]),
-                        None => self.dialect.push_text(&mut added, name),
+            let (text, ends) = (self.text.as_bytes(), &self.line_ends);
+            let body_start = self.header_end.unwrap_or(0);
+            let mut header = text[..body_start].to_vec();
+            for (name, _) in columns.iter().filter(|_| self.header_end.is_some()) {
+                self.dialect.push_separator(&mut header);
+                self.dialect.push_text(&mut header, name);
+            }
+            output.write_all(&header)?;
+            let end_before = |pair: usize| pair.checked_sub(1).map_or(body_start, |at| ends[at]);
+            write_blocks(output, ends.len().div_ceil(BLOCK_LINES), |block, bytes| {
+                for pair in (block * BLOCK_LINES..ends.len()).take(BLOCK_LINES) {
+                    bytes.extend_from_slice(&text[end_before(pair)..ends[pair]]);
+                    for (_, values) in columns {
+                        self.dialect.push_separator(bytes);
+                        self.dialect.push_number(bytes, values[pair]);
                     }
                 }
-                output.write_all(&text[copied..end])?;
-                output.write_all(&added)?;
-                copied = end;
-            }
+                Ok(())
+            })?;
+            let copied = end_before(ends.len());
             Ok(output.write_all(if copied < text.len() { &text[copied..] } else { b"\n" })?)
         })
     }

@@ -36,6 +36,13 @@ impl Evidence {
         self.only_swapped += usize::from(swapped == [true; 2] && as_given == [false; 2]);
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        self.lines += other.lines;
+        self.as_given += other.as_given;
+        self.swapped += other.swapped;
+        self.only_swapped += other.only_swapped;
+    }
+
     /// A refusal where a swap is clear, and a warning where it is only likely: numbered ids
     /// overlap, so new rows at known columns can look just like swapped ones.
     pub fn judge(

@@ -27,7 +27,7 @@ struct Batch {
 pub(crate) fn read(
     source: Source,
     options: &ReadOptions,
-    origin: &Origin,
+    origin: Origin,
 ) -> Result<Dataset, Problem> {
     let parser = ValueParser::new(options);
     let size = source.size.unwrap_or(0);
@@ -49,16 +49,17 @@ pub(crate) fn read(
         let cause = format!("the values would come from \"{}\"{advice}", excerpt(value_name));
         return Err(Problem::line(layout.first.line, cause));
     }
-    // Ids lengthen down a file, but the lines seldom double.
-    let least_lines = size as f64 / head.len() as f64 * count_lines(head.as_bytes()) as f64 / 2.0;
-    listed::check_memory(least_lines as u64)?;
+    // Ids lengthen down a file, but the lines seldom double, or shorten by more than an eighth.
+    let lines = size as f64 / head.len() as f64 * count_lines(head.as_bytes()) as f64;
+    listed::check_memory((lines / 2.0) as u64)?;
     stream.skip(layout.body(has_header).span.start);
 
-    let (mut listed, mut marks) = (Listed::default(), Marks::default());
+    let mut listed = Listed::expecting(origin.records().unwrap_or((lines * 1.125) as u64));
+    let mut marks = Marks::default();
     let mut names = [Names::default(), Names::default()];
     let parse = |bytes: &[u8], line| {
         let records = Records::new(utf8(bytes, line)?, line, layout.separator);
-        parse_batch(records, layout.width, columns, &parser, &advice, origin)
+        parse_batch(records, layout.width, columns, &parser, &advice, &origin)
     };
     stream.parse(Some(layout.separator), parse, |batch| {
         let [rows, cols] = [0, 1].map(|axis| names[axis].intern_batch(&batch.ids[axis]));
@@ -88,7 +89,13 @@ pub(crate) fn read(
         false => format!("field {}", column + 1),
     });
     reading += &format!(" (rows: {row}, columns: {column}, values: {value})");
-    Ok(Dataset::new(listed.finish(&labels, options.duplicates)?, labels, &reading))
+    let reading = origin.rename(&reading);
+    let postscript = origin.postscript();
+    // It may hold the whole file, whose memory the sorting can use.
+    drop(origin);
+    let mut dataset = Dataset::new(listed.finish(&labels, options.duplicates)?, labels, &reading);
+    dataset.description += &postscript;
+    Ok(dataset)
 }
 
 /// Whether the header says that the field `value` does not hold the values.

@@ -25,12 +25,16 @@ pub(crate) fn as_text(
         _ => return Err(Problem::content("expected a table: text, .xlsx or .parquet")),
     };
     let bytes = source.into_bytes()?;
-    // The decoders assert some of what a damaged file can break.
-    let (text, origin) = catch_unwind(AssertUnwindSafe(|| transcribe(bytes, options)))
-        .unwrap_or_else(|_| Err(Problem::content("the file is damaged")))?;
+    let (text, origin) = decode(|| transcribe(bytes, options))?;
     // The transcript's own numbers have points.
     let decimal = options.decimal.filter(|&mark| mark == DecimalMark::Point);
     let separator = Some(Separator::Comma);
     let options = ReadOptions { separator, decimal, header, ..options.clone() };
-    Ok((Source::of_text(text), options, origin))
+    Ok((text, options, origin))
+}
+
+/// Runs a decoder. They assert some of what a damaged file can break.
+fn decode<T>(work: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Problem::content("the file is damaged")))
 }

@@ -1,12 +1,16 @@
 //! What the text reader needs to know about the file behind its text.
 
+use std::sync::{Arc, Mutex};
+
 use super::parquet::Original;
+
+/// The lines of a text that start inside a cell, in order. A transcript adds to them as it is read.
+pub(super) type ContinuedLines = Arc<Mutex<Vec<u64>>>;
 
 #[derive(Default)]
 pub(crate) struct Origin {
     pub kind: Kind,
-    /// The lines of the text that start inside a cell, in order.
-    pub(super) continued_lines: Vec<u64>,
+    pub(super) continued_lines: ContinuedLines,
 }
 
 #[derive(Default)]
@@ -32,12 +36,18 @@ impl Origin {
 
     /// Where the file's own user would look for a field.
     pub fn place(&self, line: u64, field: usize) -> String {
-        let row = line - self.continued_lines.partition_point(|&other| other <= line) as u64;
+        let continued = self.continued_lines.lock().expect("no holder panics");
+        let row = line - continued.partition_point(|&other| other <= line) as u64;
         match &self.kind {
             Kind::Text => format!("line {line}"),
             Kind::Sheet { first_column, .. } => cell_name(row, first_column + field),
             Kind::Parquet(_) => format!("record {}", row - 1),
         }
+    }
+
+    /// The number of records, if the file declares it.
+    pub fn records(&self) -> Option<u64> {
+        if let Kind::Parquet(file) = &self.kind { Some(file.records) } else { None }
     }
 
     /// Whether the file says that a field names the rows.
@@ -55,16 +65,25 @@ impl Origin {
         matches!(&self.kind, Kind::Parquet(file) if file.is_duration(field))
     }
 
-    /// The text reader's `description`, with the true format in place of the transcript's.
+    /// The text reader's `description`, made true of the file.
     pub fn describe(&self, description: &str) -> String {
+        self.rename(description) + &self.postscript()
+    }
+
+    /// `description`, with the true format in place of the transcript's.
+    pub fn rename(&self, description: &str) -> String {
         let called = |format| description.replacen("comma-separated", format, 1);
         match &self.kind {
             Kind::Text => description.into(),
-            Kind::Sheet { name, .. } => {
-                called("spreadsheet") + &format!(" Its sheet is \"{name}\".")
-            }
+            Kind::Sheet { .. } => called("spreadsheet"),
             Kind::Parquet(_) => called("Parquet"),
         }
+    }
+
+    /// What follows the description.
+    pub fn postscript(&self) -> String {
+        let Kind::Sheet { name, .. } = &self.kind else { return String::new() };
+        format!(" Its sheet is \"{name}\".")
     }
 }
 

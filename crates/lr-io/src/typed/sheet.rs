@@ -7,7 +7,7 @@ use chrono::{NaiveDate, NaiveTime, TimeDelta};
 
 use super::origin::{Kind, Origin, cell_name};
 use super::transcript::Transcript;
-use crate::{Problem, ReadOptions, error::excerpt, limits, listing, memory};
+use crate::{Problem, ReadOptions, error::excerpt, limits, listing, memory, source::Source};
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
@@ -27,7 +27,7 @@ impl From<XlsxError> for Problem {
 pub(super) fn transcribe(
     bytes: Vec<u8>,
     options: &ReadOptions,
-) -> Result<(Vec<u8>, Origin), Problem> {
+) -> Result<(Source, Origin), Problem> {
     let mut workbook = Workbook::new(Cursor::new(bytes))?;
     let name = choose(&mut workbook, options.sheet.as_deref())?;
     let mut cells = cells(&mut workbook, &name, usize::MAX)?;
@@ -60,7 +60,9 @@ pub(super) fn transcribe(
         }
         transcript.end_row()?;
     }
-    Ok(transcript.finish(Kind::Sheet { name, first_column }))
+    let origin = transcript.origin(Kind::Sheet { name, first_column });
+    let size = transcript.bytes.len() as u64;
+    Ok((Source::of_text(Box::new(Cursor::new(transcript.bytes)), Some(size)), origin))
 }
 
 /// The `wanted` sheet, by name or else by position, or the only visible one that holds anything.
@@ -124,7 +126,7 @@ fn cells<'a>(
 fn spell(value: &DataRef<'_>, transcript: &mut Transcript) {
     match value {
         DataRef::Empty => transcript.blank(),
-        DataRef::Int(value) => transcript.literal(value),
+        DataRef::Int(value) => transcript.integer(*value),
         DataRef::Float(value) => transcript.number(*value),
         DataRef::Bool(value) => transcript.literal(value),
         DataRef::SharedString(text) => transcript.text(text),

@@ -4,15 +4,16 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use super::origin::{Kind, Origin};
+use super::origin::{ContinuedLines, Kind, Origin};
 use crate::{Problem, Separator, limits::MAX_HELD_BYTES, memory};
 use crate::{text::pieces::count_lines, write::fields::Dialect};
 
 #[derive(Default)]
 pub(super) struct Transcript {
-    bytes: Vec<u8>,
+    /// What is spelt and not yet taken.
+    pub bytes: Vec<u8>,
     ended_lines: u64,
-    continued_lines: Vec<u64>,
+    continued_lines: ContinuedLines,
 }
 
 impl Transcript {
@@ -28,17 +29,28 @@ impl Transcript {
         self.blank();
     }
 
-    /// Adds an integer, a boolean, a date or a time.
+    pub fn integer(&mut self, value: impl itoa::Integer) {
+        self.bytes.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+        self.blank();
+    }
+
+    /// Adds a decimal, a boolean, a date or a time.
     pub fn literal(&mut self, value: impl Display) {
         write!(self.bytes, "{value},").expect("memory takes every write");
     }
 
     pub fn text(&mut self, text: &str) {
-        for _ in 0..count_lines(text.as_bytes()) {
-            self.ended_lines += 1;
-            self.continued_lines.push(self.ended_lines + 1);
+        self.bytes.push(b'"');
+        if memchr::memchr3(b'"', b'\n', b'\r', text.as_bytes()).is_none() {
+            self.bytes.extend_from_slice(text.as_bytes());
+        } else {
+            self.bytes.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+            let first = self.ended_lines + 2;
+            self.ended_lines += count_lines(text.as_bytes());
+            let mut continued = self.continued_lines.lock().expect("no holder panics");
+            continued.extend(first..self.ended_lines + 2);
         }
-        self.literal(format_args!("\"{}\"", text.replace('"', "\"\"")));
+        self.bytes.extend_from_slice(b"\",");
     }
 
     /// Ends a row of at least one cell.
@@ -55,7 +67,7 @@ impl Transcript {
         memory::reserve(&mut self.bytes, more)
     }
 
-    pub fn finish(self, kind: Kind) -> (Vec<u8>, Origin) {
-        (self.bytes, Origin { kind, continued_lines: self.continued_lines })
+    pub fn origin(&self, kind: Kind) -> Origin {
+        Origin { kind, continued_lines: self.continued_lines.clone() }
     }
 }

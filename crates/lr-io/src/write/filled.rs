@@ -133,7 +133,7 @@ impl Dataset {
 }
 
 /// Spells blocks `0..count` on all threads, a few at a time, and writes them in order.
-fn write_blocks(
+pub(crate) fn write_blocks(
     output: &mut Output,
     count: usize,
     spell: impl Fn(usize, &mut Vec<u8>) -> Result<(), Problem> + Sync,

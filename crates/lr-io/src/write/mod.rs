@@ -2,6 +2,6 @@
 
 mod converted;
 pub(crate) mod fields;
-mod filled;
+pub(crate) mod filled;
 pub(crate) mod output;
 pub(crate) mod table;

@@ -23,6 +23,13 @@ pub(super) fn weight(residual: f64, width: f64) -> f64 {
     1.0 / (width + residual * residual)
 }
 
+/// The weight, and the residual times that.
+#[inline(always)]
+pub(super) fn weighted_residual(residual: f64, width: f64) -> (f64, f64) {
+    let weight = weight(residual, width);
+    (weight, weight * residual)
+}
+
 /// The slope of the loss in units of its width, `c·e/(c² + e²)`. It is small for an outlier.
 #[inline(always)]
 pub(super) fn score(residual: f64, width: f64) -> f64 {
@@ -37,7 +44,7 @@ pub(super) trait Cells: Send + Sync {
     /// The `(row, column, value)` of about `most` random known cells, or of all of them.
     fn sample(&self, most: usize, rng: &mut Rng) -> Vec<(usize, usize, f64)>;
 
-    /// Shows `visit` the position and value of every `stride`-th known cell of a line.
+    /// Shows `visit` the position and value of about every `stride`-th known cell of a line.
     fn visit(&self, axis: Axis, line: usize, stride: usize, visit: &mut dyn FnMut(usize, f64));
 
     /// The change in `own` that solves each line's weighted ridge regression, and each line's

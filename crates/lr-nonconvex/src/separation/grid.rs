@@ -9,10 +9,10 @@ use lr_linalg::{LANES, Panel, Rng, Systems};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::cells::{Cells, Side, score, solve_changes, weight};
+use super::cells::{Cells, Side, score, solve_changes, weighted_residual};
+use super::iterative;
+use super::tile::{Residuals, TILE, Tile, cuts, rows_of};
 
-/// The side of a tile. Two of them and their factors fit in the second-level cache.
-const TILE: usize = 128;
 /// Longer lines are cut, so that a few of them still occupy every core.
 const LONGEST_RUN: usize = 32 * TILE;
 
@@ -22,9 +22,7 @@ pub(super) struct Grid<'a>(pub MatRef<'a, f64>);
 /// One pass. `rule(residual, squared width)` gives each cell two numbers `(a, b)`, and the pass
 /// sums `a·[1, pairs]` and `b·design` over each line.
 struct Pass<'a, R> {
-    /// One row per line.
-    data: MatRef<'a, f64>,
-    side: Side<'a>,
+    residuals: Residuals<'a>,
     rule: R,
     design: &'a Panel,
     /// `pairs` is the lower triangle of `d·dᵀ` for this many leading entries `d` of the design.
@@ -33,14 +31,14 @@ struct Pass<'a, R> {
 
 /// Room for one tile.
 struct Scratch {
-    first: Mat<f64>,
-    second: Mat<f64>,
+    first: Tile,
+    second: Tile,
     pairs: Vec<f64>,
 }
 
 impl Scratch {
-    fn new() -> Self {
-        Self { first: Mat::zeros(TILE, TILE), second: Mat::zeros(TILE, TILE), pairs: Vec::new() }
+    fn new(data: MatRef<'_, f64>) -> Self {
+        Self { first: Tile::new(data), second: Tile::new(data), pairs: Vec::new() }
     }
 }
 
@@ -60,19 +58,13 @@ impl<R: Fn(f64, f64) -> (f64, f64) + Sync> Pass<'_, R> {
             let middle = positions.start + (positions.len() / 2).next_multiple_of(TILE);
             let (left, right) = rayon::join(
                 || self.sums(lines, positions.start..middle, scratch),
-                || self.sums(lines, middle..positions.end, &mut Scratch::new()),
+                || self.sums(lines, middle..positions.end, &mut Scratch::new(self.residuals.data)),
             );
             return left + right;
         }
         let mut sums = Mat::zeros(lines.len(), self.pair_columns() + self.design.ncols());
-        for start in positions.clone().step_by(TILE) {
-            self.add_tile(
-                lines.clone(),
-                start..positions.end.min(start + TILE),
-                scratch,
-                sums.as_mut(),
-            );
-        }
+        cuts(positions)
+            .for_each(|positions| self.add_tile(lines.clone(), positions, scratch, sums.as_mut()));
         sums
     }
 
@@ -83,17 +75,8 @@ impl<R: Fn(f64, f64) -> (f64, f64) + Sync> Pass<'_, R> {
         scratch: &mut Scratch,
         sums: MatMut<'_, f64>,
     ) {
-        let part = |lines: &Range<usize>, factor, widths| Edge::new(lines, factor, widths);
-        let own = part(&lines, self.side.own, self.side.own_widths);
-        let other = part(&positions, self.side.other, self.side.other_widths);
-        let data = self.data.get(lines, positions.clone());
         let Scratch { first, second, pairs } = scratch;
-        // The tile is laid out as the data is.
-        let [first, second] = if data.row_stride() == 1 {
-            self.apply_rule(data, own, other, first, second)
-        } else {
-            self.apply_rule(data.transpose(), other, own, first, second).map(MatRef::transpose)
-        };
+        self.residuals.apply(&self.rule, (lines, positions.clone()), [first, second]);
         pairs.clear();
         for position in positions.clone() {
             let row = &self.design.row(position)[..self.paired];
@@ -104,57 +87,15 @@ impl<R: Fn(f64, f64) -> (f64, f64) + Sync> Pass<'_, R> {
         }
         let pairs = MatRef::from_row_major_slice(pairs, positions.len(), self.pair_columns());
         let (left, right) = sums.split_at_col_mut(self.pair_columns());
-        matmul(left, Accum::Add, first, pairs, 1.0, Par::Seq);
-        matmul(right, Accum::Add, second, self.design.as_ref().get(positions, ..), 1.0, Par::Seq);
-    }
-
-    /// The rule's two numbers for each cell of `data`, and zeros for an unknown one.
-    fn apply_rule<'s>(
-        &self,
-        data: MatRef<'_, f64>,
-        rows: Edge<'_>,
-        columns: Edge<'_>,
-        first: &'s mut Mat<f64>,
-        second: &'s mut Mat<f64>,
-    ) -> [MatRef<'s, f64>; 2] {
-        let (height, length) = data.shape();
-        let fit = second.get_mut(..height, ..length);
-        matmul(fit, Accum::Replace, rows.factor, columns.factor.transpose(), 1.0, Par::Seq);
-        let mut gathered = Vec::new();
-        for (j, &column_width) in columns.widths.iter().enumerate() {
-            let values = data.col(j).try_as_col_major().map_or_else(
-                || {
-                    gathered = data.col(j).iter().copied().collect();
-                    &gathered[..]
-                },
-                |column| column.as_slice(),
-            );
-            let outputs = first.col_as_slice_mut(j).iter_mut().zip(second.col_as_slice_mut(j));
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    for ((a, b), (&value, &width)) in outputs.zip(values.iter().zip(rows.widths)) {
-                        let width = if width > column_width { width } else { column_width };
-                        let result = (self.rule)(value - *b, width);
-                        (*a, *b) = if value.is_nan() { (0.0, 0.0) } else { result };
-                    }
-                },
-            );
-        }
-        [first.get(..height, ..length), second.get(..height, ..length)]
-    }
-}
-
-/// What the lines along one edge of a tile bring to it.
-#[derive(Clone, Copy)]
-struct Edge<'a> {
-    factor: MatRef<'a, f64>,
-    widths: &'a [f64],
-}
-
-impl<'a> Edge<'a> {
-    fn new(lines: &Range<usize>, factor: &'a Panel, widths: &'a [f64]) -> Self {
-        Self { factor: factor.as_ref().get(lines.clone(), ..), widths: &widths[lines.clone()] }
+        matmul(left, Accum::Add, first.by_line(), pairs, 1.0, Par::Seq);
+        matmul(
+            right,
+            Accum::Add,
+            second.by_line(),
+            rows_of(self.design, &positions),
+            1.0,
+            Par::Seq,
+        );
     }
 }
 
@@ -169,12 +110,12 @@ impl<'a> Grid<'a> {
         pass: &Pass<'_, R>,
         finish: impl Fn(Range<usize>, &Mat<f64>, &mut lr_linalg::Rows<'_>) + Sync,
     ) -> (Panel, Vec<f64>) {
-        let (count, span) = pass.data.shape();
+        let (count, span) = pass.residuals.data.shape();
         let bounds: Vec<usize> = (0..count).step_by(TILE).chain([count]).collect();
         let (mut result, mut totals) = (Panel::zeros(count, pass.design.ncols()), vec![0.0; count]);
         let blocks = bounds.par_windows(2).zip(result.split_rows(&bounds));
         blocks.zip(totals.par_chunks_mut(TILE)).for_each_init(
-            Scratch::new,
+            || Scratch::new(pass.residuals.data),
             |scratch, ((ends, mut rows), totals)| {
                 let sums = pass.sums(&(ends[0]..ends[1]), 0..span, scratch);
                 totals.copy_from_slice(sums.col_as_slice(0));
@@ -218,19 +159,21 @@ impl Cells for Grid<'_> {
     }
 
     fn visit(&self, axis: Axis, line: usize, stride: usize, visit: &mut dyn FnMut(usize, f64)) {
-        let cells = self.along(axis).row(line).iter().enumerate();
-        for (position, &value) in cells.filter(|(_, value)| !value.is_nan()).step_by(stride) {
-            visit(position, value);
+        let cells = self.along(axis).row(line);
+        for start in (0..cells.ncols()).step_by(stride) {
+            let mut run = start..cells.ncols().min(start + stride);
+            if let Some(position) = run.find(|&position| !cells[position].is_nan()) {
+                visit(position, cells[position]);
+            }
         }
     }
 
     fn regress(&self, side: Side<'_>, ridges: &[f64]) -> (Panel, Vec<f64>) {
-        let rule = |residual, width| {
-            let weight = weight(residual, width);
-            (weight, weight * residual)
-        };
-        let (data, paired) = (self.along(side.axis), ridges.len());
-        let pass = Pass { data, side, rule, design: side.other, paired };
+        let (residuals, paired) = (Residuals { data: self.along(side.axis), side }, ridges.len());
+        if paired >= iterative::LEAST_RANK {
+            return iterative::regress(residuals, ridges);
+        }
+        let pass = Pass { residuals, rule: weighted_residual, design: side.other, paired };
         Self::run(&pass, |lines, sums, changes| {
             let mut systems = Systems::default();
             systems.resize(paired);
@@ -254,7 +197,8 @@ impl Cells for Grid<'_> {
             let score = score(residual, width);
             (score * score, score)
         };
-        let pass = Pass { data: self.along(side.axis), side, rule, design: x, paired: 0 };
+        let residuals = Residuals { data: self.along(side.axis), side };
+        let pass = Pass { residuals, rule, design: x, paired: 0 };
         Self::run(&pass, |lines, sums, image| {
             for (line, sums) in lines.zip(sums.get(.., 1..).row_iter()) {
                 image.row_mut(line).iter_mut().zip(sums.iter()).for_each(|(to, from)| *to = *from);

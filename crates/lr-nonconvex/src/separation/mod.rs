@@ -2,13 +2,17 @@
 
 mod cells;
 mod consensus;
+mod crowding;
 mod fit;
 mod grid;
+mod iterative;
 mod listed;
+mod private;
 mod probe;
 mod scales;
 mod search;
 mod stages;
+mod tile;
 mod trial;
 
 use faer::MatRef;
@@ -16,6 +20,7 @@ use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step};
 use lr_linalg::{Rng, stream};
 
 use cells::Cells;
+use crowding::Crowding;
 use fit::Fit;
 use grid::Grid;
 use scales::Scales;
@@ -77,6 +82,7 @@ pub struct Separation<'a> {
     probed: Option<Probed>,
     /// Sweeps since the last probe.
     sweeps: usize,
+    is_overrun: bool,
 }
 
 impl<'a> Separation<'a> {
@@ -117,6 +123,7 @@ impl<'a> Separation<'a> {
             rng,
             probed: None,
             sweeps: 0,
+            is_overrun: false,
         })
     }
 
@@ -133,6 +140,25 @@ impl<'a> Separation<'a> {
     /// The size of residual above which a cell is an outlier.
     pub fn threshold(&self) -> f64 {
         (OUTLIER * self.noise()).max(LEAST_OUTLIER * self.scales.typical)
+    }
+
+    /// The highest rank that the cells can tell from outliers, if the search came within a
+    /// component of it. What the fit took for noise may then hold further components.
+    pub fn rank_cap(&self) -> Option<usize> {
+        (self.furthest.0.max(self.fit.rank()) + 1 >= self.identifiable).then_some(self.identifiable)
+    }
+
+    /// Whether the fit stalled because the outliers are too many to be told from the other cells.
+    pub fn is_overrun(&self) -> bool {
+        self.is_overrun
+    }
+
+    /// The status of a fit that has settled on noise.
+    fn judge_noisy(&mut self) -> Status {
+        let (cells, x, scales) = (&*self.cells, &self.fit.x, &self.scales);
+        self.is_overrun =
+            Crowding::of(cells, x, scales).is_some_and(|crowd| crowd.has_overrun(cells, x, scales));
+        if self.is_overrun { Status::Stalled } else { Status::Converged }
     }
 
     /// Ends a fit that is exact in most cells, once the lines that lag have had their chance.
@@ -168,8 +194,9 @@ impl<'a> Separation<'a> {
         if !paused {
             return (self.record.1 >= WANDERING).then_some(Status::Stalled);
         }
-        (self.trial, self.record) = (Trial::start(&self.fit, &mut self.scales), NO_RECORD);
-        self.trial.is_none().then_some(Status::Converged)
+        (self.trial, self.record) =
+            (Trial::start(&*self.cells, &self.fit, &mut self.scales), NO_RECORD);
+        self.trial.is_none().then(|| self.judge_noisy())
     }
 
     /// Squeezes the lines during a trial, and ends the fit when that no longer helps.
@@ -177,7 +204,7 @@ impl<'a> Separation<'a> {
         self.scales.slack *= SQUEEZE;
         let trial = self.trial.take_if(|_| self.record.1 >= PATIENCE)?;
         trial.judge(&mut self.fit, &mut self.scales);
-        Some(Status::Converged)
+        Some(self.judge_noisy())
     }
 
     /// The spread at which the fit is exact.

@@ -3,18 +3,21 @@
 use std::ops::Range;
 
 use lr_core::{Axis, Factored};
-use lr_linalg::{Panel, Rng, vector};
+use lr_linalg::{LANES, Panel, Rng, vector};
 use rayon::prelude::*;
 
 use super::cells::{Cells, Side};
+use super::crowding::MEDIAN_RATIO;
 
 pub(super) const AXES: [Axis; 2] = [Axis::Rows, Axis::Columns];
 /// Cells behind the overall spread. They fix it to about 1%.
 const SAMPLE: usize = 1 << 14;
+/// Fewer of them than this are not worth handing to another thread.
+const TASK_CELLS: usize = 1 << 11;
 /// The most cells behind the spread of one line.
-const LINE_SAMPLE: usize = 512;
+pub(super) const LINE_SAMPLE: usize = 512;
 /// The standard deviation of Gaussian noise over its median size.
-const GAUSSIAN: f64 = 1.4826;
+pub(super) const GAUSSIAN: f64 = 1.4826;
 /// The width of the loss, in spreads. Cauchy's loss is then 87% as efficient as least squares on
 /// Gaussian noise; a wider one lets one-sided outliers hold the fit away from the truth.
 const WIDTH: f64 = 1.5;
@@ -59,6 +62,8 @@ pub(super) struct Scales {
     pub slack: f64,
     /// Multiplies every width.
     pub narrowing: f64,
+    /// Whether the median residual may be an outlier's, so that the lower quartile bounds the spread.
+    pub doubts_median: bool,
     /// The share of the cells that lie far out, as of the last measure.
     pub far_share: f64,
     /// The squared width for each row and column.
@@ -68,10 +73,23 @@ pub(super) struct Scales {
 }
 
 /// The value that `share` of `sizes` lie below, or 0 if there are none.
-fn quantile(sizes: &mut [f64], share: f64) -> f64 {
+pub(super) fn quantile(sizes: &mut [f64], share: f64) -> f64 {
     let Some(last) = sizes.len().checked_sub(1) else { return 0.0 };
     let index = ((sizes.len() as f64 * share) as usize).min(last);
-    *sizes.select_nth_unstable_by(index, f64::total_cmp).1
+    // Sizes have no sign, so they sort as their bits do.
+    *sizes.select_nth_unstable_by_key(index, |size| size.to_bits()).1
+}
+
+/// Row `i` of `a` times row `j` of `b`, summed lane by lane so that no term waits for the last.
+#[inline]
+fn row_dot((a, i): (&Panel, usize), (b, j): (&Panel, usize)) -> f64 {
+    let [a, b] = [(a, i), (b, j)].map(|(x, row)| &x.padded()[row * x.stride()..][..x.stride()]);
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
+        sums = std::array::from_fn(|k| sums[k] + a[k] * b[k]);
+    }
+    let [a, b, c, d, e, f, g, h] = sums;
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 impl Scales {
@@ -91,6 +109,7 @@ impl Scales {
             lowest: f64::INFINITY,
             slack: WIDTH * GAUSSIAN,
             narrowing: 1.0,
+            doubts_median: false,
             far_share: 0.0,
             widths: [0, 1].map(|side| vec![0.0; counts[side].len()]),
             suspects: [0, 1].map(|side| vec![false; counts[side].len()]),
@@ -105,16 +124,29 @@ impl Scales {
         (rank * lines.saturating_sub(rank)) as f64 / self.known.max(1) as f64
     }
 
+    /// The sizes of the residuals of `x` in the sample.
+    pub fn sampled_sizes(&self, x: &Factored) -> Vec<f64> {
+        let size =
+            |&(i, j, value): &(usize, usize, f64)| (value - row_dot((&x.u, i), (&x.v, j))).abs();
+        let mut sizes: Vec<f64> =
+            self.sample.par_iter().with_min_len(TASK_CELLS).map(size).collect();
+        let mut cells = self.sample.iter();
+        sizes.retain(|_| cells.next().is_some_and(|cell| self.count_zeros || cell.2 != 0.0));
+        sizes
+    }
+
     /// Measures the residuals of `x`, and sets the widths from them.
     pub fn measure(&mut self, cells: &dyn Cells, x: &Factored) {
-        let counted = self.sample.iter().filter(|cell| self.count_zeros || cell.2 != 0.0);
-        let mut sizes: Vec<f64> =
-            counted.map(|&(i, j, value)| (value - x.at(i, j)).abs()).collect();
+        let mut sizes = self.sampled_sizes(x);
         // A fit draws residuals towards zero. Looking this far past the median undoes that.
-        let share = 0.5 + self.freedom(x.width()).min(1.0) / 4.0;
-
-        self.spread = (GAUSSIAN * quantile(&mut sizes, share)).max(ROUNDING * self.typical);
-        let near = sizes.iter().filter(|&size| NEAR.contains(&(size / self.spread))).count();
+        let freedom = self.freedom(x.width()).min(1.0);
+        let mut median = quantile(&mut sizes, 0.5 + freedom / 4.0);
+        if self.doubts_median {
+            median = median.min(MEDIAN_RATIO * quantile(&mut sizes, 0.25 + 0.75 * freedom));
+        }
+        self.spread = (GAUSSIAN * median).max(ROUNDING * self.typical);
+        let near = NEAR.start * self.spread..NEAR.end * self.spread;
+        let near = sizes.iter().filter(|&size| near.contains(size)).count();
         let room = (1.0 - near as f64 / (CROWDED * sizes.len() as f64)).max(0.0);
         let relaxation =
             if x.width() > 0 && self.spread < FALLING * self.lowest { room } else { 0.0 };
@@ -170,16 +202,16 @@ impl Scales {
 }
 
 /// The sizes of every `stride`-th residual in a line, where the fit reaches `least_fit`.
-fn line_residuals(
+pub(super) fn line_residuals(
     cells: &dyn Cells,
     side: Side<'_>,
     line: usize,
     stride: usize,
     least_fit: f64,
 ) -> Vec<f64> {
-    let (own, mut sizes) = (side.own.row(line), Vec::new());
+    let mut sizes = Vec::with_capacity(LINE_SAMPLE.min(side.other.nrows()));
     cells.visit(side.axis, line, stride, &mut |position, value| {
-        let fit: f64 = own.iter().zip(side.other.row(position)).map(|(a, b)| a * b).sum();
+        let fit = row_dot((side.own, line), (side.other, position));
         if fit.abs() >= least_fit {
             sizes.push((value - fit).abs());
         }

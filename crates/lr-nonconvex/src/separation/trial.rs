@@ -1,6 +1,8 @@
 //! A narrower loss, on trial. Where nearly half the cells are outliers, they can hold the widths
 //! up, and the fit then settles as if on noise.
 
+use super::cells::Cells;
+use super::crowding::Crowding;
 use super::fit::Fit;
 use super::scales::Scales;
 
@@ -19,10 +21,11 @@ pub(super) struct Trial {
 
 impl Trial {
     /// Narrows the loss, if the residuals call for that.
-    pub fn start(fit: &Fit, scales: &mut Scales) -> Option<Self> {
+    pub fn start(cells: &dyn Cells, fit: &Fit, scales: &mut Scales) -> Option<Self> {
         (scales.far_share > HEAVY_TAILS).then(|| {
             let trial = Self { fit: fit.clone(), scales: scales.clone() };
             scales.narrowing = NARROW;
+            scales.doubts_median = Crowding::of(cells, &fit.x, scales).is_some();
             trial
         })
     }

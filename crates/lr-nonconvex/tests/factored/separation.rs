@@ -58,6 +58,7 @@ fn finds_the_rank_and_the_matrix() {
         ((200, 150), 4, 1.0, 0.1, 10.0, 0.5),
         ((200, 150), 4, 1e5, 0.1, 10.0, 1.0),
         ((200, 150), 20, 1.0, 0.1, 10.0, 1.0),
+        ((300, 260), 36, 1.0, 0.1, 10.0, 0.9),
         ((50, 50), 5, 1.0, 0.2, 10.0, 1.0),
         ((50, 50), 2, 1.0, 0.4, 10.0, 1.0),
         ((20, 5000), 2, 1.0, 0.05, 10.0, 1.0),
@@ -159,6 +160,24 @@ fn the_rank_is_an_upper_bound() {
         assert_eq!(solver.estimate().width(), expected);
     }
     assert!(Separation::dense(data.as_ref(), Some(61), 0).is_err());
+}
+
+#[test]
+fn at_the_edge_of_what_can_be_split_a_converged_fit_is_right() {
+    for (side, rank, share, draws) in [(50, 10, 0.3, 20), (50, 5, 0.5, 3), (100, 5, 0.5, 3)] {
+        for seed in 0..draws {
+            let mut rng = stream(seed, 1);
+            let truth = gaussian_product((side, side), rank, &mut rng).unwrap().to_dense();
+            let size = 10.0 * rms(truth.as_ref());
+            let outlier = |_, _| f64::from(rng.random_bool(share)) * rng.random_range(-size..size);
+            let data = &truth + Mat::from_fn(side, side, outlier);
+            let mut solver = Separation::dense(data.as_ref(), None, 0).unwrap();
+            let control = Control { max_iterations: Some(300), ..Control::default() };
+            if run(&mut solver, &control).unwrap().status == Status::Converged {
+                assert_exact(&solver, &truth, rank);
+            }
+        }
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use crate::typed::transcript::Transcript;
 
-pub(super) trait Cursor {
+pub(super) trait Cursor: Send {
     /// Decodes the next `rows` values.
     fn load(&mut self, rows: usize) -> Result<()>;
     fn spell_next(&mut self, transcript: &mut Transcript);
@@ -25,7 +25,7 @@ struct Batch<T: DataType, F> {
     values: std::vec::IntoIter<T::T>,
 }
 
-impl<T: DataType, F: Fn(T::T, &mut Transcript)> Cursor for Batch<T, F> {
+impl<T: DataType, F: Fn(T::T, &mut Transcript) + Send> Cursor for Batch<T, F> {
     fn load(&mut self, rows: usize) -> Result<()> {
         let (mut levels, mut values) = (Vec::new(), Vec::new());
         if self.reader.read_records(rows, Some(&mut levels), None, &mut values)?.0 < rows {
@@ -46,7 +46,7 @@ impl<T: DataType, F: Fn(T::T, &mut Transcript)> Cursor for Batch<T, F> {
 
 fn cursor<T: DataType>(
     reader: ColumnReaderImpl<T>,
-    spell: impl Fn(T::T, &mut Transcript) + 'static,
+    spell: impl Fn(T::T, &mut Transcript) + Send + 'static,
 ) -> Box<dyn Cursor> {
     Box::new(Batch { reader, spell, levels: Default::default(), values: Default::default() })
 }
@@ -60,7 +60,7 @@ pub(super) fn open(column: &ColumnDescPtr, pages: Box<dyn PageReader>) -> Result
         }
         ColumnReader::DoubleColumnReader(reader) => cursor(reader, |value, to| to.number(value)),
         ColumnReader::Int32ColumnReader(reader) => cursor(reader, move |value, to| match meaning {
-            Meaning::Unsigned => to.literal(value as u32),
+            Meaning::Unsigned => to.integer(value as u32),
             _ => meaning.spell_integer(value.into(), to),
         }),
         ColumnReader::Int64ColumnReader(reader) => {
@@ -135,8 +135,8 @@ impl Meaning {
             TimeDelta::new(value.div_euclid(per_second), nanos as u32)
         };
         let time = match self {
-            Self::Plain | Self::Half => return to.literal(value),
-            Self::Unsigned => return to.literal(value as u64),
+            Self::Plain | Self::Half => return to.integer(value),
+            Self::Unsigned => return to.integer(value as u64),
             Self::Decimal { scale } => return spell_decimal(value.into(), scale, to),
             Self::Date => NaiveDate::from_epoch_days(value as i32).map(|date| date.to_string()),
             Self::Time { per_second } => {

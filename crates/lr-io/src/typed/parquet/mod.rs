@@ -3,6 +3,7 @@
 mod column;
 pub(super) mod read;
 mod refill;
+mod spelling;
 pub(crate) mod write;
 
 use std::collections::HashSet;
@@ -31,6 +32,7 @@ pub(crate) struct Original {
     /// The file's column for each field of the transcript. pandas' index comes first.
     order: Vec<usize>,
     pub index_count: usize,
+    pub records: u64,
 }
 
 impl Original {

@@ -6,15 +6,13 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use serde_json::Value;
 
-use super::{Original, PANDAS_KEY, column};
+use super::spelling::Spelling;
+use super::{Original, PANDAS_KEY};
 use crate::typed::origin::{Kind, Origin};
 use crate::typed::transcript::Transcript;
-use crate::{Problem, ReadOptions, error::excerpt, limits};
+use crate::{Problem, ReadOptions, error::excerpt, limits, source::Source};
 
-/// The rows that are decoded at a time: enough to repay a call, and few enough for a wide table.
-const BATCH_ROWS: usize = 256;
-
-pub(crate) fn transcribe(bytes: Vec<u8>, _: &ReadOptions) -> Result<(Vec<u8>, Origin), Problem> {
+pub(crate) fn transcribe(bytes: Vec<u8>, _: &ReadOptions) -> Result<(Source, Origin), Problem> {
     let bytes = Bytes::from(bytes);
     let reader = SerializedFileReader::new(bytes.clone())?;
     let metadata = reader.metadata();
@@ -51,26 +49,21 @@ pub(crate) fn transcribe(bytes: Vec<u8>, _: &ReadOptions) -> Result<(Vec<u8>, Or
         transcript.text(if is_unnamed(at) { "" } else { columns[at].name() });
     }
     transcript.end_row()?;
-    for (number, group) in metadata.row_groups().iter().enumerate() {
-        group.columns().iter().try_for_each(check_chunk)?;
-        let (pages, rows) = (reader.get_row_group(number)?, group.num_rows() as usize);
-        let open = |&at: &usize| column::open(&columns[at], pages.get_column_page_reader(at)?);
-        let mut cursors = order.iter().map(open).collect::<Result<Vec<_>, _>>()?;
-        for row in 0..rows {
-            for cursor in &mut cursors {
-                if row % BATCH_ROWS == 0 {
-                    cursor.load(BATCH_ROWS.min(rows - row))?;
-                }
-                cursor.spell_next(&mut transcript);
-            }
-            transcript.end_row()?;
-        }
-    }
+    metadata.row_groups().iter().flat_map(|group| group.columns()).try_for_each(check_chunk)?;
     let noted = pandas["columns"].as_array().into_iter().flatten();
     let durations = noted.filter_map(duration_name).collect();
-    let original =
-        Original { bytes, metadata: metadata.clone(), pandas, durations, order, index_count };
-    Ok(transcript.finish(Kind::Parquet(original)))
+    let metadata = metadata.clone();
+    let original = Original {
+        bytes,
+        metadata,
+        pandas,
+        durations,
+        order: order.clone(),
+        index_count,
+        records: nrows,
+    };
+    let origin = transcript.origin(Kind::Parquet(original));
+    Ok((Source::of_text(Box::new(Spelling::new(reader, order, transcript)), None), origin))
 }
 
 /// The name in pandas' note on a column, if that holds durations.
