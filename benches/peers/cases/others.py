@@ -113,10 +113,16 @@ def others_reading(setup: Setup) -> Rows:
     market, triplets = setup.lr.input(matrix), setup.lr.output("triplets.txt")
     triplets.write_bytes(market.read_bytes().split(b"\n", 3)[3])
     sp.save_npz(archive := setup.lr.output("coo.npz"), matrix, compressed=False)
-    for label, words in ("triplets", [triplets, "--triplets"]), (".mtx", [market]), (".npz", [archive]):
+    for label, words in (
+        ("triplets", [triplets, "--triplets"]),
+        (".mtx", [market]),
+        (".npz", [archive]),
+    ):
         peak = setup.lr.peak_bytes("svd", *words, rank=1) / len(cells)
         target = f"under {READING_BYTES}"
-        yield Row(label=label, ours=f"{peak:.1f} bytes per cell", target=target, met=peak < READING_BYTES)
+        yield Row(
+            label=label, ours=f"{peak:.1f} bytes per cell", target=target, met=peak < READING_BYTES
+        )
 
 
 def _lrkit(setup: Setup) -> Any:
@@ -161,7 +167,9 @@ def others_python(setup: Setup) -> Rows:
     ratings.data = np.cos(i) * np.sin(j) + 0.1 * rng.standard_normal(len(i))
     sp.save_npz(source, ratings, compressed=False)
     fitted = lrkit.MatrixCompletion(rank=3, lam=1)
-    yield row("fit", partial(fitted.fit, ratings), "complete", source, rank=3, lambda_=1, model=model)
+    yield row(
+        "fit", partial(fitted.fit, ratings), "complete", source, rank=3, lambda_=1, model=model
+    )
     np.savetxt(pairs, np.c_[i, j], "%d", ",")
     table = lr.output("table.csv")
     yield row("predict", partial(fitted.predict, i, j), "predict", model, pairs, output=table)

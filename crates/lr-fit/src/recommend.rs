@@ -6,10 +6,14 @@ use rayon::prelude::*;
 
 use crate::Model;
 
-/// About how many estimates a thread holds at a time.
+/// About how many estimates a thread holds at a time...
 const BLOCK_CELLS: usize = 1 << 17;
-/// Fewer rows than this would make the product wait on memory.
-const LEAST_BLOCK_ROWS: usize = 8;
+/// ...unless that is fewer rows than this, which would make the product wait on the columns' factor.
+const LEAST_BLOCK_ROWS: usize = 48;
+/// The most estimates in a block, even so.
+const MOST_BLOCK_CELLS: usize = 1 << 23;
+/// Estimates that are held against the bar together. Few runs have one above it.
+const RUN: usize = 16;
 /// Blocks per thread between two hand-overs to the caller.
 const ROUND: usize = 8;
 
@@ -38,11 +42,12 @@ impl Model {
     ) -> impl Iterator<Item = Recommendation> {
         seen.par_sort_unstable();
         let (rows, cols) = self.factors.shape();
-        let height = (BLOCK_CELLS / cols.max(1)).max(LEAST_BLOCK_ROWS);
+        let cells = BLOCK_CELLS.max(LEAST_BLOCK_ROWS * cols).min(MOST_BLOCK_CELLS);
+        let height = (cells / cols.max(1)).max(1);
         let band = height * ROUND * rayon::current_num_threads();
         (0..rows).step_by(band).flat_map(move |first| {
             let starts = (first..rows.min(first + band)).into_par_iter().step_by(height);
-            let blocks = starts.map_init(Vec::new, |estimates, start| {
+            let blocks = starts.with_min_len(ROUND / 2).map_init(Vec::new, |estimates, start| {
                 self.recommend_block(start..rows.min(start + height), top, &seen, estimates)
             });
             blocks.collect::<Vec<_>>().into_iter().flatten()
@@ -84,12 +89,17 @@ fn highest(values: &[f64], top: usize) -> Vec<(usize, f64)> {
         (b.1 + 0.0).total_cmp(&(a.1 + 0.0)).then(a.0.cmp(&b.0))
     };
     let (mut kept, mut bar) = (Vec::with_capacity(2 * top), f64::NEG_INFINITY);
-    for (position, &value) in values.iter().enumerate() {
-        if value > bar {
-            kept.push((position, value));
-            if kept.len() == 2 * top {
-                bar = kept.select_nth_unstable_by(top - 1, falling).1.1;
-                kept.truncate(top);
+    for (first, run) in (0..).step_by(RUN).zip(values.chunks(RUN)) {
+        if !run.iter().fold(false, |any, &value| any | (value > bar)) {
+            continue;
+        }
+        for (position, &value) in (first..).zip(run) {
+            if value > bar {
+                kept.push((position, value));
+                if kept.len() == 2 * top {
+                    bar = kept.select_nth_unstable_by(top - 1, falling).1.1;
+                    kept.truncate(top);
+                }
             }
         }
     }
