@@ -11,7 +11,7 @@ pub(super) type Pair = [f64; 2];
 /// The least cells in a task.
 const TASK_CELLS: usize = 1 << 14;
 /// A task that sums into its own vectors takes at least this many cells for each of their places.
-const CELLS_PER_PLACE: usize = 4;
+const CELLS_PER_PLACE: usize = 16;
 const MOST_TASKS: usize = 16;
 
 /// `A`: the matrix or its transpose, whichever is tall.

@@ -43,6 +43,9 @@ fn flat_and_steep_spectra_are_found_either_way_round_at_any_scale() {
         let matrix = scale * sparse((300, 260), mean);
         assert_leading_triplets(matrix.as_ref(), &[1, 7]);
         assert_leading_triplets(matrix.transpose(), &[2, 15]);
+        let narrow = scale * sparse((2100, 30), mean);
+        assert_leading_triplets(narrow.as_ref(), &[3]);
+        assert_leading_triplets(narrow.transpose(), &[30]);
     }
 }
 

@@ -17,7 +17,7 @@ const CROWDED: f64 = 6.5;
 /// Their median over the lower quartile is 2.1 and 2.4. Above this it is not among the inliers.
 pub(super) const MEDIAN_RATIO: f64 = 3.0;
 /// A crowded fit that leaves this share of a typical cell has not found the inliers.
-const UNEXPLAINED: f64 = 0.5;
+const UNEXPLAINED: f64 = 0.6;
 /// A line is lost if it fits less than this share of the cells that it cannot fit by choice.
 const LEAST_SUPPORT: f64 = 0.25;
 
