@@ -1,4 +1,4 @@
-"""Everything but the completion solvers, at sizes and shapes that nothing was tuned to."""
+"""Everything but the completion solvers, at sizes and shapes that the other topics lack."""
 
 import importlib
 import shutil
