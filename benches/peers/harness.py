@@ -1,5 +1,7 @@
 """What every case shares: its settings, the rows that it yields, and the list of cases."""
 
+import shutil
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +27,19 @@ class Setup:
         if not (path := self.data / name).exists():
             raise Skipped(f"{path} is absent; see --data")
         return path
+
+    def python_path(self) -> Path:
+        """A folder with the working copy of `lrkit`, around the module that was built with `lr`."""
+        names = ("lib_native.so", "lib_native.dylib", "_native.dll")
+        built = [path for name in names if (path := self.lr.binary.with_name(name)).exists()]
+        if not built:
+            raise Skipped("lr-py is not built beside lr")
+        if not (package := self.lr.scratch / "python" / "lrkit").exists():
+            source = Path(__file__).parents[2] / "python" / "lrkit"
+            shutil.copytree(source, package, ignore=shutil.ignore_patterns("*.so", "*.pyd"))
+            module = "_native.pyd" if sys.platform == "win32" else "_native.so"
+            shutil.copy(built[0], package / module)
+        return package.parent
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ from timing import timed
 # A child's peak memory counts its parent's at the fork, so a small interpreter starts `lr`.
 _PRINT_PEAK_MEMORY = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 # The exit statuses with which `lr` has written a result.
@@ -59,9 +59,16 @@ class Lr:
 
     def peak_bytes(self, *words: object, **options: object) -> int:
         """The peak resident memory of a command, which must converge."""
+        return self.measured(*words, **options)[1]
+
+    def measured(self, *words: object, **options: object) -> tuple[Run, int]:
+        """One run of a command, which must converge, and its peak resident memory."""
         launcher = [sys.executable, "-I", "-c", _PRINT_PEAK_MEMORY]
-        peak = int(subprocess.check_output(launcher + self._command(words, options)))
-        return peak if sys.platform == "darwin" else 1024 * peak
+        command = launcher + self._command(words, options)
+        seconds, output = timed(partial(subprocess.check_output, command))
+        printed, peak = output.rsplit(maxsplit=1)
+        summary, unit = json.loads(printed), 1 if sys.platform == "darwin" else 1024
+        return Run(seconds, summary["seconds"]["solve"], True, summary), unit * int(peak)
 
     def output(self, name: str) -> Path:
         """A scratch path that holds no earlier result."""

@@ -1,5 +1,6 @@
 """The compiled module, from crates/lr-py."""
 
+from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -11,6 +12,8 @@ from ._cells import Cells
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Options: TypeAlias = dict[str, Any]
 _Fields: TypeAlias = dict[str, Any]
+_Reply: TypeAlias = bytes | Floats | None
+_Send: TypeAlias = Callable[[list[bytes], bool], Callable[[], list[_Reply] | None]]
 
 __version__: str
 
@@ -33,10 +36,14 @@ class _Handle(Protocol):
     ) -> tuple[Floats, Floats | None, list[str]]: ...
 
 def background(clip: _Bytes, options: _Options, /) -> tuple[_Bytes, _Bytes, _Fields]: ...
+def block(cells: Cells, options: _Options, /) -> Callable[[bytes, _Options], _Reply]: ...
 def command(words: list[str], /) -> int: ...
 def complete(
     cells: Cells, weights: Cells | None, options: _Options, /
 ) -> tuple[_Handle, _Fields, tuple[Positions, Positions, Floats, Floats]]: ...
+def complete_blocks(
+    send: _Send, rows: range | list[str], columns: range | list[str], options: _Options, /
+) -> tuple[_Handle, _Fields]: ...
 def inpaint(image: Floats, missing: _Bytes, options: _Options, /) -> tuple[Floats, _Fields]: ...
 def lambda_path(
     cells: Cells, weights: Cells | None, options: _Options, /

@@ -1,12 +1,10 @@
 """Everything but the completion solvers, at sizes and shapes that the other topics lack."""
 
 import importlib
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
@@ -15,7 +13,7 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import svds
 
 from cases.rpca import draw_problem, our_split, projections
-from harness import Accuracy, Row, Rows, Setup, Skipped, case, race
+from harness import Accuracy, Row, Rows, Setup, case, race
 from problems import EXACT_ERROR, Array
 from timing import timed
 
@@ -126,16 +124,7 @@ def others_reading(setup: Setup) -> Rows:
 
 
 def _lrkit(setup: Setup) -> Any:
-    """The working copy of the package, around the module that was built with `lr`."""
-    names = ("lib_native.so", "lib_native.dylib", "_native.dll")
-    built = [path for name in names if (path := setup.lr.binary.with_name(name)).exists()]
-    if not built:
-        raise Skipped("lr-py is not built beside lr")
-    package = setup.lr.scratch / "python" / "lrkit"
-    source = Path(__file__).parents[3] / "python" / "lrkit"
-    shutil.copytree(source, package, ignore=shutil.ignore_patterns("*.so", "*.pyd"))
-    shutil.copy(built[0], package / ("_native.pyd" if sys.platform == "win32" else "_native.so"))
-    sys.path.insert(0, str(package.parent))
+    sys.path.insert(0, str(setup.python_path()))
     return importlib.import_module("lrkit")
 
 

@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use faer::MatRef;
-use lr_linalg::{Panel, Regression};
+use lr_linalg::{Lines, Panel, Regression};
+use rayon::prelude::*;
 
 use crate::weights::Weights;
 use crate::{Axis, Duplicates, Error, Mask, Operator, Problem, SparseMatrix, Squared, Triplets};
@@ -78,6 +79,48 @@ impl Entries {
         }
         let weights = self.weighted.as_ref().map(|(weights, _)| Arc::clone(weights));
         Self::new(Arc::clone(&self.mask), by_row, weights)
+    }
+
+    /// [`map`](Self::map) on all threads.
+    #[must_use]
+    pub fn par_map(&self, change: impl Fn(usize, usize, f64) -> f64 + Sync) -> Self {
+        let weights = self.weighted.as_ref().map(|(weights, _)| Arc::clone(weights));
+        Self::new(Arc::clone(&self.mask), self.par_collect(change), weights)
+    }
+
+    /// `item(row, column, value)` for every cell, in row order, on all threads.
+    pub fn par_collect<T: Copy + Default + Send>(
+        &self,
+        item: impl Fn(usize, usize, f64) -> T + Sync,
+    ) -> Vec<T> {
+        let (lines, mut items) = (self.mask.lines(Axis::Rows), vec![T::default(); self.len()]);
+        lines.ranges().zip(lines.split_cells(&mut items)).for_each(|(rows, mut rest)| {
+            for i in rows {
+                let (columns, values) = self.row(i);
+                let own = rest.split_off_mut(..values.len()).expect("each cell has its place");
+                for (out, (&j, &value)) in own.iter_mut().zip(columns.iter().zip(values)) {
+                    *out = item(i, j as usize, value);
+                }
+            }
+        });
+        items
+    }
+
+    /// The first row and every `stride`th after it.
+    #[must_use]
+    pub fn every_nth_row(&self, stride: usize) -> Self {
+        let lines = self.mask.lines(Axis::Rows);
+        let kept = || (0..lines.count()).step_by(stride).map(|i| lines.cells(i));
+        let ends = kept().scan(0, |end, cells| {
+            *end += cells.len();
+            Some(*end)
+        });
+        let indices = kept().flat_map(|cells| &lines.indices()[cells]).copied().collect();
+        let pattern = Lines::new([0].into_iter().chain(ends).collect(), indices, lines.span());
+        let mask = Arc::new(Mask::new(pattern));
+        let of = |all: &[f64]| kept().flat_map(|cells| &all[cells]).copied().collect();
+        let weights = self.weights().map(|all| Arc::new(Weights::new(Arc::clone(&mask), of(all))));
+        Self::new(mask, of(&self.by_row), weights)
     }
 
     /// The cells of the transposed matrix.

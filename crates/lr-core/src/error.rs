@@ -118,6 +118,9 @@ pub enum Error {
         /// What it is.
         value: f64,
     },
+    /// Blocks of rows on other machines could not be reached.
+    #[error("{0}")]
+    Blocks(String),
     /// A decomposition failed, or a rank is out of range.
     #[error(transparent)]
     Linalg(#[from] lr_linalg::Error),

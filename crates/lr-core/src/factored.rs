@@ -11,7 +11,7 @@ use crate::Error;
 const NEGLIGIBLE: f64 = 1e-14;
 
 /// `X = u·vᵀ`. Both factors have the same number of columns, which may be none.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Factored {
     /// One row per row of `X`. `u.as_ref()` is a faer matrix.
     pub u: Panel,

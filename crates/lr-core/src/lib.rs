@@ -38,6 +38,7 @@ mod problem;
 mod robust_loss;
 mod runaway;
 mod sensing;
+mod spectrum;
 mod triplets;
 mod weights;
 
@@ -54,6 +55,7 @@ pub use mask::{Axis, Mask, SparseMatrix};
 pub use operator::{Itemized, Operator, Patch};
 pub use problem::Problem;
 pub use robust_loss::{Absolute, Cauchy, RobustLoss, median_size};
-pub use runaway::has_run_away;
+pub use runaway::{has_run_away, is_runaway};
 pub use sensing::{Sensing, SymmetricSensing};
+pub use spectrum::svd_from_gram;
 pub use triplets::{Duplicates, Triplets};

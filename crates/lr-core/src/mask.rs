@@ -97,8 +97,13 @@ impl Mask {
         if axis == Axis::Rows { values } else { self.cached_by_column(values, cache) }
     }
 
+    /// For each cell in column order, its place in row order.
+    pub fn places_by_column(&self) -> &[u32] {
+        &self.by_column().1
+    }
+
     /// Writes one value per cell, given in row order, to `out` in column order.
-    pub fn to_column_order(&self, values: &[f64], out: &mut [f64]) {
+    pub fn to_column_order<T: Copy + Send + Sync>(&self, values: &[T], out: &mut [T]) {
         const CHUNK: usize = 1 << 13;
         out.par_chunks_mut(CHUNK).zip(self.by_column().1.par_chunks(CHUNK)).for_each(
             |(out, places)| {

@@ -14,6 +14,12 @@ const SUSPECT: f64 = 5.0;
 /// but its residual is then far below that reciprocal.
 pub fn has_run_away(entries: &Entries, x: &Factored) -> bool {
     let data = vector::norm(entries.problem().data);
-    let growth = (x.dot(x) * entries.density()).sqrt() / data;
-    growth > SUSPECT && growth * (2.0 * entries.problem().value(x)).sqrt() > 1e-4 * data
+    let misfit = || (2.0 * entries.problem().value(x)).sqrt() / data;
+    is_runaway((x.dot(x) * entries.density()).sqrt() / data, misfit)
+}
+
+/// The test of [`has_run_away`], given the size of a typical cell of the fit and of its misfit, both
+/// relative to a typical known cell.
+pub fn is_runaway(growth: f64, misfit: impl FnOnce() -> f64) -> bool {
+    growth > SUSPECT && growth * misfit() > 1e-4
 }

@@ -38,12 +38,22 @@ impl Bounds {
 
     /// A warning if known cells contradict the bounds.
     pub(crate) fn warning(self, entries: &Entries) -> Option<String> {
-        let Self { low, high } = self;
-        let mut outside = entries.values().iter().filter(|&&value| value < low || value > high);
-        let example = outside.next()?;
+        self.warning_of(self.outside(entries))
+    }
+
+    /// The number of known cells that contradict the bounds, and the first of them.
+    pub(crate) fn outside(self, entries: &Entries) -> Option<(usize, f64)> {
+        let range = self.low..=self.high;
+        let mut outside = entries.values().iter().filter(|value| !range.contains(value));
+        let example = *outside.next()?;
+        Some((1 + outside.count(), example))
+    }
+
+    pub(crate) fn warning_of(self, outside: Option<(usize, f64)>) -> Option<String> {
+        let (Self { low, high }, (count, example)) = (self, outside?);
         Some(format!(
             "the bounds {low} to {high} leave out {}, such as {example}; known cells stay as they are",
-            counted(1 + outside.count(), "known cell")
+            counted(count, "known cell")
         ))
     }
 }

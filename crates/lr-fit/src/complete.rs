@@ -5,7 +5,7 @@ use lr_core::{Control, check_lambda, check_rank};
 use crate::method::Task;
 use crate::pattern::Pattern;
 use crate::rpca::complete_robustly;
-use crate::{Error, Model, Settings, Summary, Table, automatic, binary, footprint, penalized, psd};
+use crate::{Error, Model, Settings, Summary, Table, automatic, footprint, loss, penalized, psd};
 
 /// A model, and how far to trust it.
 #[derive(Clone, Debug)]
@@ -46,12 +46,12 @@ pub fn complete<'a>(
     settings.check_method(Task::Complete)?;
     control.check()?;
     footprint::check_completion(table.entries, settings)?;
-    if settings.psd && !settings.is_binary() {
+    if settings.psd && settings.loss_recipe().is_none() {
         return rayon::scope(|_| psd::fit(&table, settings, control));
     }
     let pattern = Pattern::of(table.entries);
-    let solve = if settings.is_binary() {
-        binary::fit
+    let solve = if settings.loss_recipe().is_some() {
+        loss::fit
     } else if settings.is_automatic() {
         automatic::fit
     } else {
@@ -60,6 +60,7 @@ pub fn complete<'a>(
     // On a worker of the pool, parallel steps start without waking the calling thread each time.
     let mut fit = rayon::scope(|_| solve(&table, &pattern, settings, control))?;
     fit.summary.warnings.extend(pattern.warnings(&table));
+    fit.summary.warnings.extend(settings.idle_options(Task::Complete));
     fit.summary.warnings.extend(settings.bounds.warning(table.entries));
     fit.model.bounds = settings.bounds;
     Ok(fit)

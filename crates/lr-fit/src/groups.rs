@@ -38,17 +38,37 @@ impl Groups {
         let mut groups = Self { count, parents: (0..cols as u32).collect() };
         for i in 0..rows {
             let Some((&first, rest)) = entries.row(i).0.split_first() else { continue };
-            let joined = groups.root(first as usize);
-            for &j in rest {
-                let other = groups.root(j as usize);
-                groups.count -= usize::from(other != joined);
-                groups.parents[other] = joined as u32;
-            }
+            groups.join(first as usize, rest);
             if groups.count == 1 {
                 break;
             }
         }
         groups
+    }
+
+    /// The groups of several blocks of rows, from their [`links`](Self::links) and the `counts` of
+    /// cells in the columns.
+    pub fn linked<'a>(counts: &[usize], blocks: impl Iterator<Item = &'a [u32]>) -> Self {
+        let count = counts.iter().filter(|&&count| count > 0).count();
+        let mut groups = Self { count, parents: (0..counts.len() as u32).collect() };
+        for (j, other) in blocks.flat_map(|links| links.iter().enumerate()) {
+            groups.join(j, &[*other]);
+        }
+        groups
+    }
+
+    /// For each column, another of its group or itself.
+    pub fn links(self) -> Vec<u32> {
+        self.parents
+    }
+
+    fn join(&mut self, first: usize, others: &[u32]) {
+        let joined = self.root(first);
+        for &j in others {
+            let other = self.root(j as usize);
+            self.count -= usize::from(other != joined);
+            self.parents[other] = joined as u32;
+        }
     }
 
     fn root(&mut self, mut j: usize) -> usize {
@@ -128,8 +148,7 @@ pub(crate) fn solve_each_group(
         let most = group.rows.len().min(group.columns.len());
         let settings =
             Settings { rank: settings.rank.map(|rank| rank.min(most)), ..settings.clone() };
-        let time_limit = control.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
-        let part = solve(&cells, &settings, lambda, &Control { time_limit, ..*control })?;
+        let part = solve(&cells, &settings, lambda, &control.after(started.elapsed()))?;
         if report.status == Status::Converged || part.report.status == Status::Cancelled {
             report.status = part.report.status;
         }

@@ -3,7 +3,7 @@
 use lr_nonconvex::BinaryLink;
 
 /// Maps a column's values to the scale of the factors.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Link {
     Identity,
     /// `ln(value + shift)`

@@ -7,12 +7,13 @@ use lr_core::{Axis, Factored};
 use lr_io::Labels;
 use lr_linalg::multiply_into;
 
+use crate::Bounds;
 use crate::link::Link;
 use crate::pattern::Pattern;
 use crate::row_model::RowModel;
 use crate::rpca::Screen;
+use crate::table::Ids;
 use crate::uncertainty::Uncertainty;
-use crate::{Bounds, Table};
 
 /// A low-rank estimate of a matrix, with the ids of its rows and columns.
 ///
@@ -57,8 +58,9 @@ pub(crate) struct Estimate {
 }
 
 impl Model {
-    pub(crate) fn new(table: &Table, pattern: &Pattern, estimate: Estimate) -> Self {
-        Self::with_ids(&table.rows, &table.columns, pattern, estimate)
+    pub(crate) fn new<'a>(ids: impl Into<Ids<'a>>, pattern: &Pattern, estimate: Estimate) -> Self {
+        let Ids { rows, columns } = ids.into();
+        Self::with_ids(rows, columns, pattern, estimate)
     }
 
     pub(crate) fn with_ids(

@@ -8,6 +8,7 @@ use lr_io::Labels;
 use crate::Table;
 use crate::groups::Groups;
 use crate::summary::counted;
+use crate::table::Ids;
 
 /// Lines named in one warning.
 const NAMED: usize = 5;
@@ -34,6 +35,24 @@ impl Pattern {
 
     pub fn from_counts(rows: Vec<usize>, columns: Vec<usize>) -> Self {
         Self { cells: rows.iter().sum(), rows, columns }
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.columns.len())
+    }
+
+    pub fn cells(&self) -> usize {
+        self.cells
+    }
+
+    pub fn transposed(&self) -> Self {
+        Self::from_counts(self.columns.clone(), self.rows.clone())
+    }
+
+    /// The pattern to expect of every `stride`th row.
+    pub fn every_nth_row(&self, stride: usize) -> Self {
+        let columns = self.columns.iter().map(|count| (count + stride / 2) / stride).collect();
+        Self::from_counts(self.rows.iter().step_by(stride).copied().collect(), columns)
     }
 
     /// Whether every line knows most of its cells, and more than `rank` unless it knows them all.
@@ -85,8 +104,12 @@ impl Pattern {
 
     /// Warnings of empty lines and unlinked groups.
     pub fn warnings(&self, table: &Table) -> Vec<String> {
-        let mut warnings: Vec<_> = self.thin_lines(table, 0..1, EMPTY).collect();
-        let groups = Groups::of(table.entries).count;
+        self.warnings_with(table.into(), Groups::of(table.entries).count)
+    }
+
+    /// The same for cells that are known to form so many `groups`.
+    pub fn warnings_with(&self, ids: Ids, groups: usize) -> Vec<String> {
+        let mut warnings: Vec<_> = self.thin_lines(ids, 0..1, EMPTY).collect();
         if groups > 1 {
             warnings.push(format!(
                 "the known cells form {groups} unlinked groups, which share no row or column, so \
@@ -97,7 +120,7 @@ impl Pattern {
     }
 
     /// Warnings that a fit of this rank, with no penalty, has more freedom than the cells can fix.
-    pub fn rank_warnings(&self, table: &Table, rank: usize) -> Vec<String> {
+    pub fn rank_warnings<'a>(&self, ids: impl Into<Ids<'a>>, rank: usize) -> Vec<String> {
         let (rows, cols) = self.occupied();
         let most = rank.min(rows).min(cols);
         let (unknowns, cells) = (most * (rows + cols - most), self.cells);
@@ -112,7 +135,7 @@ impl Pattern {
         } else {
             let fault =
                 format!("fewer known cells than the rank, {rank}, too few to determine the rest");
-            self.thin_lines(table, 1..rank, &fault).collect()
+            self.thin_lines(ids.into(), 1..rank, &fault).collect()
         }
     }
 
@@ -124,11 +147,11 @@ impl Pattern {
     /// A warning for the rows, and one for the columns, whose number of cells is in `range`.
     fn thin_lines(
         &self,
-        table: &Table,
+        ids: Ids,
         range: Range<usize>,
         fault: &str,
     ) -> impl Iterator<Item = String> {
-        let sides = [("row", &self.rows, &table.rows), ("column", &self.columns, &table.columns)];
+        let sides = [("row", &self.rows, ids.rows), ("column", &self.columns, ids.columns)];
         let warnings = sides
             .map(|(noun, counts, labels)| thin_line_warning(noun, counts, labels, &range, fault));
         warnings.into_iter().flatten()

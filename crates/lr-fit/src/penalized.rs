@@ -2,23 +2,27 @@
 
 use std::borrow::Cow;
 
-use lr_core::{Axis, Control, Entries, Factored, Status, certify, has_run_away};
-use lr_linalg::vector;
+use lr_core::{Axis, Control, Entries, Factored, Report, Status, certify, has_run_away};
+use lr_linalg::{Svd, vector};
 
 use crate::groups::solve_each_group;
 use crate::link::Link;
+use crate::method::Family;
 use crate::methods::{Solved, solve};
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
 use crate::prepare::{Preparation, line_means, or_else, overall_mean};
 use crate::row_model::RowModel;
 use crate::stranded::has_stranded_line;
+use crate::table::Ids;
 use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table, smooth};
 
 /// The accuracy of a gap that the solver did not prove itself, unless the tolerance is tighter.
 pub(crate) const GAP_ACCURACY: f64 = 1e-5;
 pub(crate) const ZERO_FIT: &str =
     "the penalty is so large that the low-rank part is zero; lower --lambda";
+const STRANDED: &str = "the fit stopped at a saddle that leaves whole rows or columns unfitted; \
+                        raise --rank or --lambda";
 
 pub(crate) fn fit(
     table: &Table,
@@ -55,8 +59,7 @@ impl<'a> Prepared<'a> {
 
     /// The caller's penalty in the solvers' units.
     pub fn penalty(&self, lambda: f64) -> f64 {
-        // A penalty too large to rescale leaves nothing of the data, as any past λ_max does.
-        (lambda / self.unit()).min(1e100)
+        self.preparation.penalty(lambda)
     }
 
     /// Checks and describes a solver's answer to the problem of `settings`.
@@ -69,13 +72,13 @@ impl<'a> Prepared<'a> {
         let Self { table, pattern, preparation, entries } = self;
         let (unit, lambda) = (self.unit(), self.penalty(settings.lambda.unwrap_or(0.0)));
         let Solved { x, mut report, certificate } = solved;
-        let noiseless = lambda == 0.0 && matches!(settings.method, Method::Mm | Method::Svt);
+        let noiseless = is_noiseless(settings, lambda);
         if lambda == 0.0 && !noiseless && has_run_away(entries, &x) {
             report.status = Status::Diverged;
         }
         let verdict = smooth::verdict(entries.problem(), settings, lambda, &x)?;
         let svd = x.svd()?;
-        let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
+        let x = Factored::from_svd(&svd);
         let stranded = lambda == 0.0 && !noiseless && has_stranded_line(entries, &x);
         if stranded && report.status == Status::Converged {
             report.status = Status::Stalled;
@@ -97,17 +100,8 @@ impl<'a> Prepared<'a> {
             (proof, _) => proof,
         };
 
-        let mut summary =
-            Summary::new(settings.method.name(), describe(settings, noiseless), x.width(), report);
         let (misfit, mut residuals) =
             entries.problem().value_and_slopes(entries.problem().measure(&x));
-        summary.lambda = (!noiseless).then_some(settings.lambda.unwrap_or(0.0));
-        summary.objective = Some(if noiseless {
-            nuclear_norm * unit
-        } else {
-            (misfit + lambda * nuclear_norm) * unit * unit
-        });
-        summary.gap = certificate.map(|proof| proof.gap);
         let columns = entries.mask().lines(Axis::Rows).indices();
         residuals
             .iter_mut()
@@ -115,33 +109,72 @@ impl<'a> Prepared<'a> {
             .for_each(|(e, &j)| *e *= preparation.column_scales[j as usize]);
         let weights = entries.weights().unwrap_or_default();
         residuals.iter_mut().zip(weights).for_each(|(e, weight)| *e /= weight.sqrt());
-        summary.train_rmse = Some(unit * vector::rms(&residuals));
+        let train_rmse = unit * vector::rms(&residuals);
+        let fallback = fallback(table.entries, preparation, settings.center);
+        let assessed = Assessed { svd, report, misfit, train_rmse, stranded, fallback };
+        let mut fit = assessed.into_fit((*table).into(), pattern, preparation, settings);
+        fit.summary.gap = certificate.map(|proof| proof.gap);
+        fit.summary.add_verdict(verdict);
+        Ok(fit)
+    }
+}
+
+/// A solver's answer, with what the cells say of it.
+pub(crate) struct Assessed {
+    /// In the solvers' units, as is `misfit`, which is `f`.
+    pub svd: Svd,
+    pub report: Report,
+    pub misfit: f64,
+    pub train_rmse: f64,
+    pub stranded: bool,
+    pub fallback: Fallback,
+}
+
+impl Assessed {
+    pub fn into_fit(
+        self,
+        ids: Ids,
+        pattern: &Pattern,
+        preparation: &Preparation,
+        settings: &Settings,
+    ) -> Fit {
+        let Self { svd, report, misfit, train_rmse, stranded, fallback } = self;
+        let (unit, lambda) =
+            (preparation.unit, preparation.penalty(settings.lambda.unwrap_or(0.0)));
+        let (x, nuclear_norm) = (Factored::from_svd(&svd), svd.s.iter().sum::<f64>());
+        let noiseless = is_noiseless(settings, lambda);
+        let mut summary =
+            Summary::new(settings.method.name(), describe(settings, noiseless), x.width(), report);
+        summary.lambda = (!noiseless).then_some(settings.lambda.unwrap_or(0.0));
+        summary.objective = Some(match noiseless {
+            true => nuclear_norm * unit,
+            false => (misfit + lambda * nuclear_norm) * unit * unit,
+        });
+        summary.train_rmse = Some(train_rmse);
+        summary.spectrum = svd.s.iter().map(|value| value * unit).collect();
         if stranded {
-            summary.warnings.push(
-            "the fit stopped at a saddle that leaves whole rows or columns unfitted; raise --rank \
-             or --lambda"
-                .into(),
-        );
+            summary.warnings.push(STRANDED.into());
         }
         if x.width() == 0 && misfit > 0.0 && lambda > 0.0 {
             summary.warnings.push(ZERO_FIT.into());
         }
         if lambda == 0.0 && !noiseless {
-            summary
-                .warnings
-                .extend(pattern.rank_warnings(table, settings.rank.unwrap_or(x.width())));
+            summary.warnings.extend(pattern.rank_warnings(ids, settings.rank.unwrap_or(x.width())));
         }
-        summary.add_verdict(verdict);
-        summary.spectrum = svd.s.iter().map(|value| value * unit).collect();
         let estimate = Estimate {
             factors: preparation.restore(&x),
-            fallback: fallback(table.entries, preparation, settings.center),
-            links: vec![Link::Identity; table.columns.len()],
+            fallback,
+            links: vec![Link::Identity; ids.columns.len()],
             uncertainty: None,
             row_model: RowModel::of_fit(preparation, &x, lambda),
         };
-        Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+        Fit { model: Model::new(ids, pattern, estimate), summary }
     }
+}
+
+/// Whether the problem is the least nuclear norm that matches the cells.
+fn is_noiseless(settings: &Settings, lambda: f64) -> bool {
+    lambda == 0.0 && settings.method.family() == Some(Family::Convex)
 }
 
 fn describe(settings: &Settings, noiseless: bool) -> String {

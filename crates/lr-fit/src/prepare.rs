@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use lr_core::{Axis, Entries, Factored};
 use lr_linalg::Panel;
-use lr_linalg::vector::{binary_scale, max_abs};
+use lr_linalg::vector::{binary_scale, max_abs, mean};
 
 use crate::Center;
 
@@ -42,16 +42,12 @@ pub(crate) fn line_means(
 }
 
 /// The root mean square of `value(row, column, cell)` over each column, safe at any scale.
-pub(crate) fn column_rms(entries: &Entries, value: impl Fn(usize, usize, f64) -> f64) -> Vec<f64> {
+fn column_rms(entries: &Entries, value: impl Fn(usize, usize, f64) -> f64) -> Vec<f64> {
     let mut sizes = vec![f64::MIN_POSITIVE; entries.shape().1];
     entries.iter().for_each(|(i, j, cell)| sizes[j] = sizes[j].max(value(i, j, cell).abs()));
     let squares =
         line_means(entries, Axis::Columns, |i, j, cell| (value(i, j, cell) / sizes[j]).powi(2));
     sizes.iter().zip(squares).map(|(size, square)| size * square.sqrt()).collect()
-}
-
-pub(crate) fn mean(values: &[f64]) -> f64 {
-    values.iter().map(|value| value / values.len() as f64).sum()
 }
 
 /// The weighted mean of all known cells.
@@ -64,6 +60,11 @@ pub(crate) fn overall_mean(entries: &Entries) -> f64 {
 /// Replaces NaN by `fallback`.
 pub(crate) fn or_else(values: Vec<f64>, fallback: f64) -> Vec<f64> {
     values.into_iter().map(|value| if value.is_nan() { fallback } else { value }).collect()
+}
+
+/// What to divide data of this `size` by, so that the solvers' squares stay in range.
+pub(crate) fn safe_unit(size: f64) -> f64 {
+    if (1.0 / SAFE_SIZE..SAFE_SIZE).contains(&size) { 1.0 } else { binary_scale(size) }
 }
 
 impl Preparation {
@@ -79,10 +80,15 @@ impl Preparation {
         } else {
             (vec![1.0; column_offsets.len()], max_abs(entries.values()))
         };
-        let unit =
-            if (1.0 / SAFE_SIZE..SAFE_SIZE).contains(&size) { 1.0 } else { binary_scale(size) };
+        let unit = safe_unit(size);
         let centers_rows = matches!(center, Center::Rows | Center::Both);
         Self { row_offsets, column_offsets, column_scales, unit, centers_rows }
+    }
+
+    /// The caller's penalty in the solvers' units.
+    pub fn penalty(&self, lambda: f64) -> f64 {
+        // A penalty too large to rescale leaves nothing of the data, as any past λ_max does.
+        (lambda / self.unit).min(1e100)
     }
 
     pub fn apply<'a>(&self, entries: &'a Entries) -> Cow<'a, Entries> {
@@ -90,7 +96,7 @@ impl Preparation {
         if !centred && self.unit == 1.0 && self.column_scales.iter().all(|&scale| scale == 1.0) {
             return Cow::Borrowed(entries);
         }
-        Cow::Owned(entries.map(|i, j, cell| {
+        Cow::Owned(entries.par_map(|i, j, cell| {
             (cell - self.row_offsets[i] - self.column_offsets[j])
                 / self.column_scales[j]
                 / self.unit

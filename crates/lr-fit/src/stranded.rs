@@ -4,7 +4,7 @@ use lr_core::{Axis, Entries, Factored};
 use lr_linalg::vector::max_abs;
 
 /// A factor this far below the largest counts as zero.
-const VANISHED: f64 = 1e-6;
+pub(crate) const VANISHED: f64 = 1e-6;
 
 /// Whether `x` leaves a row or column unfitted because the factors of all its cells vanish.
 ///

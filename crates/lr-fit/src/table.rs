@@ -33,6 +33,19 @@ impl<'a> Table<'a> {
     }
 }
 
+/// The ids alone.
+#[derive(Clone, Copy)]
+pub(crate) struct Ids<'a> {
+    pub rows: &'a Labels,
+    pub columns: &'a Labels,
+}
+
+impl<'a> From<&'a Table<'_>> for Ids<'a> {
+    fn from(table: &'a Table) -> Self {
+        Self { rows: &table.rows, columns: &table.columns }
+    }
+}
+
 impl<'a> From<&'a Entries> for Table<'a> {
     fn from(entries: &'a Entries) -> Self {
         let (rows, columns) = entries.shape();

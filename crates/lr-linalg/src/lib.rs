@@ -25,7 +25,9 @@ mod panel;
 
 mod decompose;
 mod dense;
+mod equations;
 mod krylov;
+mod leading;
 mod lines;
 mod map;
 mod moments;
@@ -36,6 +38,7 @@ mod overlap;
 mod partial;
 mod random;
 mod ridge;
+mod serial;
 mod sparse;
 mod spectral;
 mod systems;
@@ -43,7 +46,9 @@ pub mod vector;
 
 pub use decompose::{Eigen, Qr, Svd, symmetric_eigen, thin_qr, thin_svd};
 pub use dense::{multiply_into, product};
+pub use equations::{Equations, PackedEquations, Visit, batches};
 pub use faer;
+pub use leading::leading_right;
 pub use lines::{Block, Lines, split_mut};
 pub use map::{Deflated, LinearMap, Transposed};
 pub use normal::Regression;

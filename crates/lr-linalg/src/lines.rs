@@ -124,7 +124,7 @@ impl Lines {
     }
 
     /// The first line of each block, and then the number of lines.
-    pub(crate) fn bounds(&self) -> &[usize] {
+    pub fn bounds(&self) -> &[usize] {
         &self.bounds
     }
 

@@ -61,6 +61,23 @@ impl Panel {
         panel
     }
 
+    /// The parts one above another. There must be at least one, and all must be equally wide.
+    pub fn stacked(parts: &[MatRef<'_, f64>]) -> Self {
+        let mut panel = Self::zeros(parts.iter().map(|p| p.nrows()).sum(), parts[0].ncols());
+        let mut first = 0;
+        for part in parts {
+            panel.as_mut().subrows_mut(first, part.nrows()).copy_from(part);
+            first += part.nrows();
+        }
+        panel
+    }
+
+    /// Keeps only the first `rows` rows.
+    pub fn truncate(&mut self, rows: usize) {
+        self.rows = self.rows.min(rows);
+        self.lanes.truncate(self.rows * width(self.cols));
+    }
+
     /// The number of rows.
     #[inline]
     pub fn nrows(&self) -> usize {
@@ -156,6 +173,15 @@ impl Panel {
         assert_eq!(factors.len(), self.cols);
         for i in 0..self.rows {
             self.row_mut(i).iter_mut().zip(factors).for_each(|(x, factor)| *x *= factor);
+        }
+    }
+
+    /// Multiplies row `i` by `factors[i]`.
+    pub fn scale_rows(&mut self, factors: &[f64]) {
+        assert_eq!(factors.len(), self.rows);
+        let stride = self.stride();
+        for (row, factor) in self.padded_mut().chunks_mut(stride).zip(factors) {
+            vector::scale(row, *factor);
         }
     }
 

@@ -12,13 +12,13 @@ use crate::{Deflated, Error, LANES, LinearMap, Panel, Rng, Svd, Transposed};
 use crate::{normal, orthonormalize, stream, thin_svd};
 
 /// `AᵀA` resolves values down to this share of the largest.
-const RESOLVED: f64 = 1e-4;
+pub(crate) const RESOLVED: f64 = 1e-4;
 /// The residual of `AᵀA` that rounding leaves, relative to its norm.
 const ROUNDING: f64 = 2e-14;
 /// The fewest blocks before a test, so that fresh columns can overtake a misleading warm start.
-const LEAST_DEPTH: usize = 3;
+pub(crate) const LEAST_DEPTH: usize = 3;
 /// A dense eigenproblem of size `d` takes about as long as this many times `d³` multiply-adds.
-const EIGEN_COST: usize = 100;
+pub(crate) const EIGEN_COST: usize = 100;
 const MOST_STEPS: usize = 2000;
 
 /// How to run a partial SVD.

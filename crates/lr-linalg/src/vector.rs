@@ -122,6 +122,11 @@ pub fn scale(y: &mut [f64], factor: f64) {
     y.iter_mut().for_each(|y| *y *= factor);
 }
 
+/// The mean, at any scale.
+pub fn mean(a: &[f64]) -> f64 {
+    a.iter().map(|x| x / a.len() as f64).sum()
+}
+
 /// The root mean square, at any scale.
 pub fn rms(a: &[f64]) -> f64 {
     let scale = binary_scale(max_abs(a));

@@ -2,77 +2,124 @@
 //!
 //! With the others fixed, the best size of a component `σ·uvᵀ` is `σ − (uᵀGv + λ)/c`, where
 //! `G = ∇f` and `c = Σ_Ω wᵢⱼ(uᵢvⱼ)²`. At `σ = 0` that is the escape step from a saddle.
+//!
+//! The left vectors stay with the blocks. An [`Svd`] here holds their coordinates in `U`.
 
-use lr_core::faer::{Mat, concat};
-use lr_core::{Axis, Error};
-use lr_linalg::{Deflated, Panel, Svd, SvdOptions, partial_svd};
+use lr_core::Error;
+use lr_core::faer::{Accum, Mat, MatRef, concat};
+use lr_linalg::{Panel, Svd, SvdOptions, leading_right, multiply_into, product, vector};
 
-use crate::LocalBlocks;
+use crate::RowBlocks;
 use crate::penalty::Penalty;
 
-/// Up to `count` leading triplets of `G⊥ = (I − P_U)·G·(I − P_V)`: the part of the gradient that
-/// the row and column spaces of `x` cannot follow.
-pub(crate) fn outside_triplets(
-    blocks: &LocalBlocks,
-    x: &Svd,
-    count: usize,
-    options: &SvdOptions,
-) -> Result<Svd, Error> {
-    let (rows, cols) = blocks.entries().shape();
-    let outside = Deflated { map: &blocks.gradient(), left: x.u.as_ref(), right: x.v.as_ref() };
-    Ok(match count.min(rows.min(cols) - x.s.len()) {
-        0 => Svd::empty(rows, cols),
-        count => partial_svd(&outside, count, options)?,
-    })
+/// `G⊥ᵀG⊥` is a difference of squares, so values below this share of the pulls are rounding noise.
+const ROUNDING: f64 = 1e-6;
+
+/// Components of the blocks' fit, and the gradient's pull on them.
+pub(crate) struct Components {
+    pub svd: Svd,
+    /// `Gᵀu` for each left vector.
+    pulls: Mat<f64>,
 }
 
-/// `c` for each component.
-fn curvatures(blocks: &LocalBlocks, x: &Svd) -> Vec<f64> {
-    let squares = |a: &Mat<f64>| Panel::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)].powi(2));
-    let (lines, u, v) =
-        (blocks.entries().mask().lines(Axis::Columns), squares(&x.u), squares(&x.v));
-    let mut reach = Panel::zeros(v.nrows(), v.ncols());
-    match blocks.entries().weights_along(Axis::Columns) {
-        Some(weights) => lines.multiply(weights, &u, &mut reach),
-        None => lines.add_up(&u, &mut reach),
+/// `x ← x − basis·basisᵀ·of`
+fn subtract(x: &mut Panel, basis: MatRef<'_, f64>, of: &Panel) {
+    let overlap = product(basis.transpose(), of.as_ref());
+    multiply_into(x.as_mut(), Accum::Add, -1.0, basis, overlap.as_ref());
+}
+
+impl Components {
+    /// Those of `U·vᵀ`, where `gradient = GᵀU`.
+    pub fn of(blocks: &dyn RowBlocks, v: &Panel, gradient: &Panel) -> Result<Self, Error> {
+        let svd = lr_core::svd_from_gram(blocks.row_gram()?.as_ref(), v)?;
+        Ok(Self { pulls: product(gradient.as_ref(), svd.u.as_ref()), svd })
     }
-    reach.column_dots(&v)
-}
 
-/// The components at `picks`.
-fn select(x: &Svd, picks: &[usize]) -> Svd {
-    let columns = |a: &Mat<f64>| Mat::from_fn(a.nrows(), picks.len(), |i, j| a[(i, picks[j])]);
-    Svd { u: columns(&x.u), s: picks.iter().map(|&a| x.s[a]).collect(), v: columns(&x.v) }
-}
-
-/// `x`, which is the blocks' fit, without the components whose best size is zero.
-pub(crate) fn prune(blocks: &LocalBlocks, x: Svd, penalty: Penalty) -> Svd {
-    // Only a component within reach of the penalty can go.
-    let first =
-        x.s.iter().take_while(|&&sigma| penalty.density * sigma > 2.0 * penalty.lambda).count();
-    if first == x.s.len() {
-        return x;
+    pub fn count(&self) -> usize {
+        self.svd.s.len()
     }
-    let weak = select(&x, &(first..x.s.len()).collect::<Vec<_>>());
-    let pulled = lr_linalg::LinearMap::apply_transpose(&blocks.gradient(), &weak.u.as_ref().into());
-    let (slopes, curvatures) =
-        (pulled.column_dots(&weak.v.as_ref().into()), curvatures(blocks, &weak));
-    let stays = |a: usize| weak.s[a] * curvatures[a] > slopes[a] + penalty.weight(weak.s[a]);
-    let kept: Vec<usize> = (0..x.s.len()).filter(|&a| a < first || stays(a - first)).collect();
-    if kept.len() == x.s.len() { x } else { select(&x, &kept) }
-}
 
-/// `x` with an escape step along each triplet of `outside` whose value exceeds `bar ≥ lambda`.
-pub(crate) fn grow(blocks: &LocalBlocks, x: Svd, outside: Svd, bar: f64, lambda: f64) -> Svd {
-    let count = outside.s.iter().take_while(|&&sigma| sigma > bar).count();
-    if count == 0 {
-        return x;
+    fn select(&self, picks: &[usize]) -> Self {
+        let columns = |a: &Mat<f64>| Mat::from_fn(a.nrows(), picks.len(), |i, j| a[(i, picks[j])]);
+        let Svd { u, s, v } = &self.svd;
+        let svd = Svd { u: columns(u), s: picks.iter().map(|&a| s[a]).collect(), v: columns(v) };
+        Self { svd, pulls: columns(&self.pulls) }
     }
-    let new = outside.truncated(count);
-    let sizes = new.s.iter().zip(curvatures(blocks, &new)).map(|(sigma, c)| (sigma - lambda) / c);
-    Svd {
-        s: x.s.iter().copied().chain(sizes).collect(),
-        u: concat![[x.u, -&new.u]],
-        v: concat![[x.v, new.v]],
+
+    /// Without the components whose best size is zero.
+    pub fn pruned(self, blocks: &dyn RowBlocks, penalty: Penalty) -> Result<Self, Error> {
+        // Only a component within reach of the penalty can go.
+        let is_safe = |sigma: &&f64| penalty.density * **sigma > 2.0 * penalty.lambda;
+        let first = self.svd.s.iter().take_while(is_safe).count();
+        if first == self.count() {
+            return Ok(self);
+        }
+        let Self { svd: weak, pulls } = self.select(&(first..self.count()).collect::<Vec<_>>());
+        let curvatures =
+            blocks.curvatures(&weak.u.as_ref().into(), 0.0, &weak.v.as_ref().into())?;
+        let slope = |a: usize| pulls.col(a).transpose() * weak.v.col(a);
+        let stays = |a: usize| weak.s[a] * curvatures[a] > slope(a) + penalty.weight(weak.s[a]);
+        let kept: Vec<usize> =
+            (0..self.count()).filter(|&a| a < first || stays(a - first)).collect();
+        Ok(self.select(&kept))
+    }
+
+    /// Up to `count` leading values and right vectors of `G⊥ = (I − P_U)·G·(I − P_V)`: the part of
+    /// the gradient that the components' row and column spaces cannot follow.
+    pub fn outside(
+        &self,
+        blocks: &mut dyn RowBlocks,
+        count: usize,
+        options: &SvdOptions,
+    ) -> Result<Svd, Error> {
+        let outline = blocks.outline();
+        let ((rows, cols), right) = (outline.shape, self.svd.v.as_ref());
+        // Each of the two products is divided by this, so that no power of the data overflows.
+        let unit = vector::binary_scale(outline.norm);
+        let deflated = |x: &Panel| {
+            let mut inside = x.clone();
+            subtract(&mut inside, right, x);
+            inside.scale(1.0 / unit);
+            inside
+        };
+        let normal = |x: &Panel| {
+            let x = deflated(x);
+            let mut image = blocks.gradient_normal(&x)?;
+            subtract(&mut image, self.pulls.as_ref(), &x);
+            Ok(deflated(&image))
+        };
+        // A fetched cell costs about as much as four in a dense product, and there are two passes.
+        let work = 8 * outline.cells + 6 * cols * self.count();
+        let mut svd = match count.min(rows.min(cols) - self.count()) {
+            0 => Svd::empty(0, cols),
+            count => leading_right::<Error>((cols, work), count, options, normal)?,
+        };
+        vector::scale(&mut svd.s, unit);
+        Ok(svd)
+    }
+
+    /// The values and right vectors after an escape step along each of `outside` whose value exceeds
+    /// `bar ≥ lambda`.
+    pub fn grown(
+        &self,
+        blocks: &dyn RowBlocks,
+        outside: Svd,
+        bar: f64,
+        lambda: f64,
+    ) -> Result<Svd, Error> {
+        let bar = bar.max(ROUNDING * self.pulls.norm_l2());
+        let count = outside.s.iter().take_while(|&&sigma| sigma > bar).count();
+        if count == 0 {
+            return Ok(self.svd.clone());
+        }
+        // A new left vector is `G⊥·v / σ`, and `G⊥·v = G·v − Σₐ uₐ·(Gᵀuₐ)ᵀv`.
+        let new = outside.truncated(count);
+        let overlap = -product(self.pulls.transpose(), new.v.as_ref());
+        let coordinates = Panel::product(self.svd.u.as_ref(), overlap.as_ref());
+        let curvatures = blocks.curvatures(&coordinates, 1.0, &new.v.as_ref().into())?;
+        let size = |(sigma, c): (&f64, f64)| (sigma - lambda) * (sigma * sigma / c);
+        let sizes = new.s.iter().zip(curvatures).map(size);
+        let s: Vec<f64> = self.svd.s.iter().copied().chain(sizes).collect();
+        Ok(Svd { u: Mat::zeros(0, s.len()), s, v: concat![[self.svd.v, new.v]] })
     }
 }

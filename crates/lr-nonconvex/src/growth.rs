@@ -5,11 +5,11 @@ mod stages;
 
 use lr_core::{Certificate, Entries, Error, Factored, Limits, Solver, Step};
 use lr_core::{check_lambda, check_rank};
-use lr_linalg::{LANES, Panel, Svd, SvdOptions, vector};
+use lr_linalg::{LANES, Panel, Svd, SvdOptions};
 
-use crate::components::{outside_triplets, prune};
+use crate::components::Components;
 use crate::penalty::Penalty;
-use crate::{LocalBlocks, Projection};
+use crate::{LocalBlocks, Projection, RowBlocks};
 
 /// Each stage divides the penalty by at least this.
 const FALL: f64 = 3.0;
@@ -30,13 +30,11 @@ const ROUGH: f64 = 0.03;
 ///   change to the fitted cells that the next step predicts, relative to the data: at most 1e-9
 ///   by default.
 pub struct RankGrowth<'a> {
-    blocks: LocalBlocks<'a>,
+    blocks: Box<dyn RowBlocks + 'a>,
     transposed: bool,
     rank: Option<usize>,
     target: f64,
     seed: u64,
-    data_norm: f64,
-    density: f64,
     /// What each stage divides the penalty by, at least.
     fall: f64,
     /// Estimated by the first review.
@@ -44,11 +42,13 @@ pub struct RankGrowth<'a> {
     stage: Projection,
     stage_steps: usize,
     stuck: bool,
+    /// Whether the blocks were lent out, and may hold another `U`.
+    is_lent: bool,
     /// The relative decrement at which the last stage is next reviewed.
     review_at: f64,
     /// The least gap so far, and the reviews since it last fell.
     best_gap: (f64, usize),
-    proved: Option<(Svd, Certificate)>,
+    proved: Option<(Factored, Certificate)>,
 }
 
 impl<'a> RankGrowth<'a> {
@@ -59,25 +59,34 @@ impl<'a> RankGrowth<'a> {
         lambda: f64,
         seed: u64,
     ) -> Result<Self, Error> {
-        let (rows, cols) = entries.shape();
         entries.problem().check()?;
+        let (blocks, transposed) = LocalBlocks::tall(entries);
+        Ok(Self { transposed, ..Self::on(Box::new(blocks), rank, lambda, seed)? })
+    }
+
+    /// The same on any `blocks`. The convex problem needs them [`whole`](RowBlocks::whole).
+    pub fn on(
+        mut blocks: Box<dyn RowBlocks + 'a>,
+        rank: Option<usize>,
+        lambda: f64,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let shape = blocks.outline().shape;
         check_lambda(lambda)?;
-        rank.map_or(Ok(()), |rank| check_rank(rank, (rows, cols)))?;
-        let (mut blocks, transposed) = LocalBlocks::tall(entries);
-        let stage = Projection::new(&mut blocks, Panel::zeros(rows.min(cols), 0), 0.0, Vec::new());
+        rank.map_or(Ok(()), |rank| check_rank(rank, shape))?;
+        let stage = Projection::new(&mut *blocks, Panel::zeros(shape.1, 0), 0.0, Vec::new())?;
         Ok(Self {
             blocks,
-            transposed,
+            transposed: false,
             rank,
             target: lambda,
             seed,
-            data_norm: vector::norm(entries.problem().data).max(f64::MIN_POSITIVE),
-            density: entries.density(),
             fall: FALL,
             lambda_max: None,
             stage,
             stage_steps: 0,
             stuck: true,
+            is_lent: false,
             review_at: FIRST_REVIEW,
             best_gap: (f64::INFINITY, 0),
             proved: None,
@@ -90,9 +99,37 @@ impl<'a> RankGrowth<'a> {
     }
 
     /// The current fit.
+    ///
+    /// # Panics
+    /// If blocks on other machines cannot be reached. For those, use [`fetch`](Self::fetch).
     pub fn estimate(&self) -> Factored {
-        let tall = self.proved.as_ref().map_or_else(|| self.tall(), |(x, _)| Factored::from_svd(x));
-        if self.transposed { tall.transposed() } else { tall }
+        self.fetch().expect("blocks in this process cannot fail")
+    }
+
+    /// The current fit, with `U` gathered from the blocks.
+    pub fn fetch(&self) -> Result<Factored, Error> {
+        let tall = match &self.proved {
+            Some((x, _)) => x.clone(),
+            None => Factored { u: self.blocks.rows()?, v: self.stage.v().clone() },
+        };
+        Ok(if self.transposed { tall.transposed() } else { tall })
+    }
+
+    /// The singular values of the current fit.
+    pub fn spectrum(&mut self) -> Result<Vec<f64>, Error> {
+        self.reclaim_blocks()?;
+        Ok(self.components()?.svd.s)
+    }
+
+    /// The solver of the current stage, with the factor of the blocks' columns.
+    pub fn stage(&self) -> &Projection {
+        &self.stage
+    }
+
+    /// The blocks, for other work. The next step gives them back their `U`.
+    pub fn lend_blocks(&mut self) -> &mut dyn RowBlocks {
+        self.is_lent = true;
+        &mut *self.blocks
     }
 
     /// The proof for [`estimate`](Self::estimate), once a convex fit has converged.
@@ -107,7 +144,7 @@ impl<'a> RankGrowth<'a> {
         (self.review_at, self.best_gap) = (FIRST_REVIEW, (f64::INFINITY, 0));
         // A lower penalty is reached by further stages, and any other at once.
         if self.in_last_stage() {
-            self.begin_stage(&self.tall().svd()?, lambda);
+            self.begin_stage(&self.components()?.svd, lambda)?;
         }
         Ok(())
     }
@@ -119,16 +156,28 @@ impl<'a> RankGrowth<'a> {
 
     /// The current `Σ w·(X − M)²`, which the last step has already summed.
     pub fn misfit(&self) -> f64 {
-        self.blocks.misfit()
+        self.stage.misfit()
     }
 
     /// The most components, or `None` for the convex problem.
     fn cap(&self) -> Option<usize> {
-        self.rank.or((self.target == 0.0).then_some(self.stage.v().nrows()))
+        let (rows, cols) = self.blocks.outline().shape;
+        self.rank.or((self.target == 0.0).then_some(rows.min(cols)))
     }
 
-    fn tall(&self) -> Factored {
-        Factored { u: self.blocks.u().clone(), v: self.stage.v().clone() }
+    fn reclaim_blocks(&mut self) -> Result<(), Error> {
+        if std::mem::take(&mut self.is_lent) {
+            self.stage.evaluate(&mut *self.blocks)?;
+        }
+        Ok(())
+    }
+
+    fn data_norm(&self) -> f64 {
+        self.blocks.outline().norm.max(f64::MIN_POSITIVE)
+    }
+
+    fn components(&self) -> Result<Components, Error> {
+        Components::of(&*self.blocks, self.stage.v(), &self.stage.misfit_gradient())
     }
 
     fn in_last_stage(&self) -> bool {
@@ -136,7 +185,7 @@ impl<'a> RankGrowth<'a> {
     }
 
     fn penalty(&self, lambda: f64) -> Penalty {
-        let (lambda, density) = (lambda.max(self.target), self.density);
+        let (lambda, density) = (lambda.max(self.target), self.blocks.outline().density());
         Penalty { lambda, floor: if self.cap().is_some() { self.target } else { lambda }, density }
     }
 
@@ -151,24 +200,26 @@ impl<'a> RankGrowth<'a> {
     }
 
     /// The fit as components, without those that `penalty` would remove.
-    fn pruned(&self, penalty: Penalty) -> Result<Svd, Error> {
-        let x = self.tall().svd()?;
-        Ok(if penalty.lambda > 0.0 { prune(&self.blocks, x, penalty) } else { x })
+    fn pruned(&self, penalty: Penalty) -> Result<Components, Error> {
+        let x = self.components()?;
+        if penalty.lambda > 0.0 { x.pruned(&*self.blocks, penalty) } else { Ok(x) }
     }
 
-    /// The leading triplets of the gradient outside `x`, as many as may be added at once.
-    fn candidates(&mut self, x: &Svd, tolerance: f64) -> Result<Svd, Error> {
-        let room = self.cap().map_or(usize::MAX, |cap| cap - x.s.len());
+    /// The leading directions of the gradient outside `x`, as many as may be added at once.
+    fn candidates(&mut self, x: &Components, tolerance: f64) -> Result<Svd, Error> {
+        let room = self.cap().map_or(usize::MAX, |cap| cap - x.count());
         self.seed = self.seed.wrapping_add(1);
         let options = SvdOptions { tolerance, start: None, seed: self.seed };
-        outside_triplets(&self.blocks, x, room.min(x.s.len().max(2 * LANES)), &options)
+        x.outside(&mut *self.blocks, room.min(x.count().max(2 * LANES)), &options)
     }
 
-    fn begin_stage(&mut self, x: &Svd, lambda: f64) {
+    /// Starts again from the values and right vectors of `x`.
+    fn begin_stage(&mut self, x: &Svd, lambda: f64) -> Result<(), Error> {
         let penalty = self.penalty(lambda);
         let (v, ridges) = penalty.column_factor(x);
-        self.stage = Projection::new(&mut self.blocks, v, penalty.lambda, ridges);
+        self.stage = Projection::new(&mut *self.blocks, v, penalty.lambda, ridges)?;
         (self.stage_steps, self.stuck) = (0, false);
+        Ok(())
     }
 }
 
@@ -179,6 +230,7 @@ impl Solver for RankGrowth<'_> {
 
     fn step(&mut self, tolerance: f64) -> Result<Step, Error> {
         self.proved = None;
+        self.reclaim_blocks()?;
         let mut verdict = (None, None);
         if self.due_for_review(tolerance) {
             if !self.in_last_stage() {
@@ -190,7 +242,7 @@ impl Solver for RankGrowth<'_> {
             }
         }
         if verdict.1.is_none() && self.proved.is_none() {
-            self.stuck = !self.stage.step(&mut self.blocks);
+            self.stuck = !self.stage.step(&mut *self.blocks)?;
             self.stage_steps += 1;
         }
         let (optimality, end) = verdict;

@@ -45,13 +45,16 @@ mod smooth;
 mod symmetrised;
 mod wiberg;
 
-pub use bayes::{BinaryLink, Posterior, Sampler, Sampling};
+pub use bayes::{
+    BinaryLink, ChainBlocks, ChainStart, ChainUpdate, LINE_SUMS, LocalChain, Posterior, RowSums,
+    Sampler, Sampling, damped_product, features,
+};
 pub use growth::RankGrowth;
 pub use multistart::Multistart;
 pub use procrustes::procrustes_distance;
 pub use projection::Projection;
 pub use reweighted::{LeastSquares, Misfit, Reweighted, Structure, is_determined};
-pub use row_blocks::{LocalBlocks, RowBlocks};
+pub use row_blocks::{LocalBlocks, Outline, RowBlocks};
 pub use sampling::is_well_sampled;
 pub use separation::Separation;
 pub use smooth::{

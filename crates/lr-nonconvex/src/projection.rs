@@ -7,7 +7,9 @@
 
 use std::collections::VecDeque;
 
-use lr_linalg::{Panel, vector};
+use lr_core::Error;
+use lr_linalg::{Equations, Panel, Systems, vector};
+use rayon::prelude::*;
 
 use crate::RowBlocks;
 
@@ -24,12 +26,34 @@ struct Secant {
     curvature: f64,
 }
 
+/// `∇g` with respect to `V`, and that gradient divided by each column's own curvature. The penalty on
+/// `V` is `½ Σₐ ridges[a]·‖V[:, a]‖²`.
+pub(crate) fn column_gradient(
+    columns: &dyn Equations,
+    v: &Panel,
+    ridges: &[f64],
+) -> (Panel, Panel) {
+    let [mut gradient, mut scaled] = [(); 2].map(|()| Panel::zeros(v.nrows(), v.ncols()));
+    let blocks = columns.blocks(&mut gradient).zip(columns.blocks(&mut scaled));
+    blocks.for_each_init(Systems::default, |systems, (mut gradient, mut scaled)| {
+        columns.visit(gradient.lines, systems, &mut |batch, systems, _| {
+            systems.add_ridge(ridges.iter().copied());
+            systems.add_rows(batch, ridges, v);
+            systems.store(batch, &mut gradient.rows);
+            systems.solve();
+            systems.store(batch, &mut scaled.rows);
+        });
+    });
+    (gradient, scaled)
+}
+
 /// Minimises `g` at one rank and penalty. It holds nothing as long as `U`.
 pub struct Projection {
     lambda: f64,
     ridges: Vec<f64>,
     v: Panel,
     objective: f64,
+    misfit: f64,
     gradient: Panel,
     scaled: Panel,
     direction: Panel,
@@ -39,24 +63,29 @@ pub struct Projection {
 
 impl Projection {
     /// Starts from the column factor `v`. The ridge on `U` is `lambda`; each column of `V` has its own.
-    pub fn new(blocks: &mut impl RowBlocks, v: Panel, lambda: f64, ridges: Vec<f64>) -> Self {
-        let gradient = Panel::zeros(v.nrows(), v.ncols());
-        let (scaled, direction, history) = (gradient.clone(), gradient.clone(), VecDeque::new());
+    pub fn new(
+        blocks: &mut dyn RowBlocks,
+        v: Panel,
+        lambda: f64,
+        ridges: Vec<f64>,
+    ) -> Result<Self, Error> {
+        let unset = || Panel::zeros(0, 0);
         let mut this = Self {
             lambda,
             ridges,
             v,
             objective: 0.0,
-            gradient,
-            scaled,
-            direction,
+            misfit: 0.0,
+            gradient: unset(),
+            scaled: unset(),
+            direction: unset(),
             decrement: 0.0,
-            history,
+            history: VecDeque::new(),
         };
-        this.objective = this.evaluate(blocks);
-        blocks.column_gradient(&this.v, &this.ridges, &mut this.gradient, &mut this.scaled);
+        this.objective = this.evaluate(blocks)?;
+        (this.gradient, this.scaled) = this.differentiate(blocks)?;
         this.choose_direction();
-        this
+        Ok(this)
     }
 
     /// The penalty.
@@ -74,6 +103,19 @@ impl Projection {
         self.objective
     }
 
+    /// `Σ w·residual²`
+    pub fn misfit(&self) -> f64 {
+        self.misfit
+    }
+
+    /// The part of the gradient that comes of the misfit: `GᵀU`.
+    pub(crate) fn misfit_gradient(&self) -> Panel {
+        let mut gradient = self.v.clone();
+        gradient.scale_columns(&self.ridges);
+        gradient.combine(-1.0, 1.0, &self.gradient);
+        gradient
+    }
+
     /// How far `g` lies above its minimum, by the quadratic model: `½⟨∇φ, H⁻¹∇φ⟩`.
     pub fn decrement(&self) -> f64 {
         self.decrement
@@ -85,13 +127,13 @@ impl Projection {
     }
 
     /// Takes a step that lowers `g`. Returns false, leaving `V` as it was, if there is none.
-    pub fn step(&mut self, blocks: &mut impl RowBlocks) -> bool {
+    pub fn step(&mut self, blocks: &mut dyn RowBlocks) -> Result<bool, Error> {
         let mut step = self.v.clone();
         let start = std::mem::replace(&mut self.v, step.clone());
         let mut length = 1.0;
         loop {
             self.v.combine(1.0, -length, &self.direction);
-            let objective = self.evaluate(blocks);
+            let objective = self.evaluate(blocks)?;
             // Below rounding `g` cannot judge a step, but the gradient still guides it.
             let gain = if self.is_at_rounding() {
                 -ROUNDING * objective
@@ -99,15 +141,15 @@ impl Projection {
                 1e-4 * length * self.decrement
             };
             if self.objective - objective > gain {
-                self.objective = self.lengthen(blocks, length, objective);
+                self.objective = self.lengthen(blocks, length, objective)?;
                 break;
             }
             self.v.clone_from(&start);
             if length > 0.1 {
                 length /= 4.0;
             } else if self.history.is_empty() {
-                self.evaluate(blocks);
-                return false;
+                self.evaluate(blocks)?;
+                return Ok(false);
             } else {
                 self.history.clear();
                 self.choose_direction();
@@ -115,8 +157,9 @@ impl Projection {
             }
         }
         step.combine(-1.0, 1.0, &self.v);
-        let (mut gradient, mut scaled) = (self.gradient.clone(), self.scaled.clone());
-        blocks.column_gradient(&self.v, &self.ridges, &mut self.gradient, &mut self.scaled);
+        let (mut gradient, mut scaled) = self.differentiate(blocks)?;
+        std::mem::swap(&mut gradient, &mut self.gradient);
+        std::mem::swap(&mut scaled, &mut self.scaled);
         gradient.combine(-1.0, 1.0, &self.gradient);
         scaled.combine(-1.0, 1.0, &self.scaled);
         let curvature = step.dot(&gradient);
@@ -125,21 +168,21 @@ impl Projection {
             self.history.push_front(Secant { step, gradient, scaled, curvature });
         }
         self.choose_direction();
-        true
+        Ok(true)
     }
 
     /// Extends a step that reached `objective` for as long as `g` falls almost linearly, as it does
     /// where a few lines hold most cells and the scaling overrates the curvature. Returns the new `g`.
     fn lengthen(
         &mut self,
-        blocks: &mut impl RowBlocks,
+        blocks: &mut dyn RowBlocks,
         mut length: f64,
         mut objective: f64,
-    ) -> f64 {
+    ) -> Result<f64, Error> {
         while !self.is_at_rounding() && self.objective - objective > 1.8 * length * self.decrement {
             let reached = self.v.clone();
             self.v.combine(1.0, -7.0 * length, &self.direction);
-            let further = self.evaluate(blocks);
+            let further = self.evaluate(blocks)?;
             if further < objective {
                 (length, objective) = (8.0 * length, further);
             } else {
@@ -147,7 +190,7 @@ impl Projection {
                 return self.evaluate(blocks);
             }
         }
-        objective
+        Ok(objective)
     }
 
     /// The penalty on `V`.
@@ -155,8 +198,15 @@ impl Projection {
         0.5 * vector::dot(&self.v.column_dots(&self.v), &self.ridges)
     }
 
-    fn evaluate(&self, blocks: &mut impl RowBlocks) -> f64 {
-        blocks.solve_rows(&self.v, self.lambda) + self.column_penalty()
+    /// Gives the blocks the best `U` for the current `V`, and returns `g`.
+    pub(crate) fn evaluate(&mut self, blocks: &mut dyn RowBlocks) -> Result<f64, Error> {
+        let [misfit, row_penalty] = blocks.solve_rows(&self.v, self.lambda)?;
+        self.misfit = misfit;
+        Ok(0.5 * (misfit + row_penalty) + self.column_penalty())
+    }
+
+    fn differentiate(&self, blocks: &mut dyn RowBlocks) -> Result<(Panel, Panel), Error> {
+        Ok(column_gradient(&*blocks.column_equations()?, &self.v, &self.ridges))
     }
 
     /// The two-loop recursion. The step to take is `−direction`.

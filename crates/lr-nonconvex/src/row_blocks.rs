@@ -1,45 +1,92 @@
-//! How the default fit reaches its data: two operations on blocks of rows.
+//! How least squares reaches its data: a few operations on blocks of rows.
 
 use std::borrow::Cow;
 
-use lr_core::{Axis, Entries, SparseMatrix};
-use lr_linalg::{LANES, Panel, Regression, Systems, vector};
+use lr_core::{Axis, Entries, Error, SparseMatrix};
+use lr_linalg::{Equations, LANES, LinearMap, Panel, Regression, Systems, vector};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-/// Known cells in blocks of rows, each block with its own rows of `U`.
+use crate::projection::column_gradient;
+
+/// What a solver knows of the cells without visiting them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    /// Rows and columns.
+    pub shape: (usize, usize),
+    /// The number of known cells.
+    pub cells: usize,
+    /// `Σ w`
+    pub weight: f64,
+    /// `√(Σ w·M²)`
+    pub norm: f64,
+}
+
+impl Outline {
+    /// The outline of `entries`.
+    pub fn of(entries: &Entries) -> Self {
+        let (shape, cells) = (entries.shape(), entries.len());
+        let weight = entries.weights().map_or(cells as f64, |weights| weights.iter().sum());
+        Self { shape, cells, weight, norm: vector::norm(entries.problem().data) }
+    }
+
+    /// The mean weight of all the matrix's cells. Without weights, the share that is known.
+    pub fn density(&self) -> f64 {
+        self.weight / (self.shape.0 as f64 * self.shape.1 as f64)
+    }
+}
+
+/// Known cells in blocks of rows, each block with its own rows of `U` and its own residuals.
 ///
-/// Only the column factor `V` and sums over the blocks cross this interface, and `U` is a function
-/// of the cells and `V`. So blocks can live on other machines, and a lost one can be rebuilt.
-pub trait RowBlocks {
-    /// Sets `U` to the minimiser of `g(U, v)`. Returns `½ Σ w·residual² + λ/2·‖U‖²`.
-    fn solve_rows(&mut self, v: &Panel, lambda: f64) -> f64;
+/// Only column factors and sums over the blocks cross this interface, until [`rows`](Self::rows)
+/// fetches the result. `U` is a function of the cells and `V`. So blocks can live on other machines,
+/// and a lost one can be rebuilt. `G` is `∇f`: the weighted residuals of the last `solve_rows`.
+pub trait RowBlocks: Send + Sync {
+    /// The sizes of the data.
+    fn outline(&self) -> Outline;
 
-    /// After [`solve_rows`](Self::solve_rows) at `v`, writes `∇g` with respect to `V`, and that
-    /// gradient divided by each column's own curvature `Σᵢ wᵢuᵢuᵢᵀ + diag(ridges)`. The penalty
-    /// on `V` is `½ Σₐ ridges[a]·‖V[:, a]‖²`.
-    fn column_gradient(
-        &mut self,
-        v: &Panel,
-        ridges: &[f64],
-        gradient: &mut Panel,
-        scaled: &mut Panel,
-    );
+    /// Sets `U` to the minimiser of `g(U, v)`. Returns `Σ w·residual²` and `λ‖U‖²`.
+    fn solve_rows(&mut self, v: &Panel, lambda: f64) -> Result<[f64; 2], Error>;
+
+    /// For each column, its curvature `Σᵢ wᵢuᵢuᵢᵀ` and its row of `GᵀU`.
+    fn column_equations(&mut self) -> Result<Box<dyn Equations + '_>, Error>;
+
+    /// `UᵀU`
+    fn row_gram(&self) -> Result<Panel, Error>;
+
+    /// `GᵀG·x`
+    fn gradient_normal(&mut self, x: &Panel) -> Result<Panel, Error>;
+
+    /// `Σ w·(yᵢₐ·right[j, a])²` over the cells `(i, j)`, for each column `a` of
+    /// `y = U·coordinates + G·pull·right`.
+    fn curvatures(&self, coordinates: &Panel, pull: f64, right: &Panel) -> Result<Vec<f64>, Error>;
+
+    /// `U`
+    fn rows(&self) -> Result<Panel, Error>;
+
+    /// All the cells, if they are in this process.
+    fn whole(&self) -> Option<&Entries> {
+        None
+    }
 }
 
 /// Blocks in this process, which rayon runs.
 pub struct LocalBlocks<'a> {
     entries: Cow<'a, Entries>,
+    outline: Outline,
     u: Panel,
     residuals: Vec<f64>,
     by_column: Vec<f64>,
-    misfit: f64,
+    /// Whether `by_column` holds the current residuals.
+    is_sorted: bool,
 }
 
 impl<'a> LocalBlocks<'a> {
     /// Blocks of `entries`, borrowed or owned.
     pub fn new(entries: Cow<'a, Entries>) -> Self {
         let (u, residuals) = (Panel::zeros(entries.shape().0, 0), vec![0.0; entries.len()]);
-        Self { u, residuals, by_column: vec![0.0; entries.len()], misfit: 0.0, entries }
+        let (outline, by_column) = (Outline::of(&entries), vec![0.0; entries.len()]);
+        Self { entries, outline, u, residuals, by_column, is_sorted: true }
     }
 
     /// Blocks with the longer side as rows, since that is the side to eliminate, and whether that
@@ -51,37 +98,20 @@ impl<'a> LocalBlocks<'a> {
         (Self::new(tall), transposed)
     }
 
-    /// The cells.
-    pub fn entries(&self) -> &Entries {
+    pub(crate) fn entries(&self) -> &Entries {
         &self.entries
     }
 
-    /// The row factor.
-    pub fn u(&self) -> &Panel {
+    pub(crate) fn u(&self) -> &Panel {
         &self.u
     }
 
-    /// `Σ w·residual²`, as of the last [`solve_rows`](RowBlocks::solve_rows).
-    pub fn misfit(&self) -> f64 {
-        self.misfit
-    }
-
-    /// `∇f`: the weighted residuals, as of the last [`column_gradient`](RowBlocks::column_gradient).
-    pub fn gradient(&self) -> SparseMatrix<'_> {
-        let mask = self.entries.mask();
-        let Some(weights) = self.entries.weights() else {
-            return SparseMatrix::new(mask, &self.residuals).with_column_order(&self.by_column);
-        };
-        let slopes = self.residuals.iter().zip(weights).map(|(residual, w)| w * residual);
-        SparseMatrix::new(mask, slopes.collect::<Vec<_>>())
-    }
-}
-
-impl RowBlocks for LocalBlocks<'_> {
-    fn solve_rows(&mut self, v: &Panel, lambda: f64) -> f64 {
+    /// [`RowBlocks::solve_rows`], which here cannot fail. Returns `Σ w·residual²`.
+    pub(crate) fn fit_rows(&mut self, v: &Panel, lambda: f64) -> f64 {
         if self.u.ncols() != v.ncols() {
             self.u = Panel::zeros(self.u.nrows(), v.ncols());
         }
+        self.is_sorted = false;
         let regression = self.entries.regression(Axis::Rows, v);
         let lines = regression.lines;
         let blocks = lines.blocks(&mut self.u).zip(lines.split_cells(&mut self.residuals));
@@ -97,31 +127,98 @@ impl RowBlocks for LocalBlocks<'_> {
                 None => vector::dot(residuals, residuals),
             }
         });
-        self.misfit = misfits.collect::<Vec<f64>>().iter().sum();
-        0.5 * (self.misfit + if lambda > 0.0 { lambda * self.u.dot(&self.u) } else { 0.0 })
+        misfits.collect::<Vec<f64>>().iter().sum()
     }
 
-    fn column_gradient(
-        &mut self,
-        v: &Panel,
-        ridges: &[f64],
-        gradient: &mut Panel,
-        scaled: &mut Panel,
-    ) {
+    /// `GᵀU` at the `v` of the last [`fit_rows`](Self::fit_rows).
+    pub(crate) fn misfit_gradient(&mut self, v: &Panel) -> Panel {
+        column_gradient(&self.by_columns(), v, &vec![0.0; v.ncols()]).0
+    }
+
+    fn sort(&mut self) {
+        if !std::mem::replace(&mut self.is_sorted, true) {
+            self.entries.mask().to_column_order(&self.residuals, &mut self.by_column);
+        }
+    }
+
+    fn by_columns(&mut self) -> Regression<'_> {
+        self.sort();
         let lines = self.entries.mask().lines(Axis::Columns);
-        self.entries.mask().to_column_order(&self.residuals, &mut self.by_column);
         let weights = self.entries.weights_along(Axis::Columns);
-        let regression = Regression { lines, targets: &self.by_column, weights, design: &self.u };
-        let blocks = lines.blocks(gradient).zip(lines.blocks(scaled));
-        blocks.for_each_init(Systems::default, |systems, (mut gradient, mut scaled)| {
-            for batch in gradient.lines.clone().collect::<Vec<_>>().chunks(LANES) {
-                regression.normal_equations(batch, systems);
-                systems.add_ridge(ridges.iter().copied());
-                systems.add_rows(batch, ridges, v);
-                systems.store(batch, &mut gradient.rows);
-                systems.solve();
-                systems.store(batch, &mut scaled.rows);
+        Regression { lines, targets: &self.by_column, weights, design: &self.u }
+    }
+
+    fn gradient(&self) -> SparseMatrix<'_> {
+        let mask = self.entries.mask();
+        match self.entries.weights() {
+            Some(weights) => {
+                let slopes = self.residuals.iter().zip(weights).map(|(residual, w)| w * residual);
+                SparseMatrix::new(mask, slopes.collect::<Vec<_>>())
             }
-        });
+            None if self.is_sorted => {
+                SparseMatrix::new(mask, &self.residuals).with_column_order(&self.by_column)
+            }
+            None => SparseMatrix::new(mask, &self.residuals),
+        }
+    }
+}
+
+impl RowBlocks for LocalBlocks<'_> {
+    fn outline(&self) -> Outline {
+        self.outline
+    }
+
+    fn solve_rows(&mut self, v: &Panel, lambda: f64) -> Result<[f64; 2], Error> {
+        let misfit = self.fit_rows(v, lambda);
+        Ok([misfit, if lambda > 0.0 { lambda * self.u.dot(&self.u) } else { 0.0 }])
+    }
+
+    fn column_equations(&mut self) -> Result<Box<dyn Equations + '_>, Error> {
+        Ok(Box::new(self.by_columns()))
+    }
+
+    fn row_gram(&self) -> Result<Panel, Error> {
+        Ok(self.u.gram().as_ref().into())
+    }
+
+    fn gradient_normal(&mut self, x: &Panel) -> Result<Panel, Error> {
+        self.sort();
+        let gradient = self.gradient();
+        if x.ncols() <= LANES {
+            return Ok(gradient.apply_normal(x));
+        }
+        // Eight vectors at a time need no wide panel as long as `U`.
+        let image = |first: usize| {
+            let part = x.as_ref().subcols(first, LANES.min(x.ncols() - first));
+            gradient.apply_normal(&part.into())
+        };
+        let images: Vec<Panel> = (0..x.ncols()).step_by(LANES).map(image).collect();
+        Ok(Panel::beside(&images.iter().map(Panel::as_ref).collect::<Vec<_>>()))
+    }
+
+    fn curvatures(&self, coordinates: &Panel, pull: f64, right: &Panel) -> Result<Vec<f64>, Error> {
+        let mut left = Panel::product(self.u.as_ref(), coordinates.as_ref());
+        if pull != 0.0 {
+            left.combine(1.0, pull, &self.gradient().apply(right));
+        }
+        let mut right = right.clone();
+        for entry in left.padded_mut().iter_mut().chain(right.padded_mut()) {
+            *entry *= *entry;
+        }
+        let lines = self.entries.mask().lines(Axis::Rows);
+        let mut reach = Panel::zeros(left.nrows(), left.ncols());
+        match self.entries.weights() {
+            Some(weights) => lines.multiply(weights, &right, &mut reach),
+            None => lines.add_up(&right, &mut reach),
+        }
+        Ok(reach.column_dots(&left))
+    }
+
+    fn rows(&self) -> Result<Panel, Error> {
+        Ok(self.u.clone())
+    }
+
+    fn whole(&self) -> Option<&Entries> {
+        Some(&self.entries)
     }
 }

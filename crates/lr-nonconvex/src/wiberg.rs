@@ -7,10 +7,10 @@ use lr_core::{Axis, Entries, Error, Factored, Limits, Solver, Status, Step};
 use lr_core::{check_rank, has_run_away};
 use lr_linalg::{Panel, Rng, gaussian, stream, thin_qr, vector};
 
+use crate::LocalBlocks;
 use crate::projection::ROUNDING;
 use crate::reduced_hessian::ReducedHessian;
 use crate::smooth::solve_side;
-use crate::{LocalBlocks, RowBlocks};
 
 /// The least damping, as a share of the mean curvature.
 const LEAST_DAMPING: f64 = 1e-12;
@@ -92,14 +92,13 @@ impl<'a> Wiberg<'a> {
     /// An orthonormal basis of `v`, and `f` with the best `U` for it, which the blocks then hold.
     fn evaluate(&mut self, v: &Mat<f64>) -> (Panel, f64) {
         let basis = Panel::from(thin_qr(v.as_ref()).q.as_ref());
-        let objective = self.blocks.solve_rows(&basis, 0.0);
+        let objective = 0.5 * self.blocks.fit_rows(&basis, 0.0);
         (basis, objective)
     }
 
     /// `∇φ`, as one column.
     fn gradient(&mut self) -> Mat<f64> {
-        let (rank, mut gradient, mut unused) = (self.v.ncols(), self.v.clone(), self.v.clone());
-        self.blocks.column_gradient(&self.v, &vec![0.0; rank], &mut gradient, &mut unused);
+        let (rank, gradient) = (self.v.ncols(), self.blocks.misfit_gradient(&self.v));
         Mat::from_fn(self.hessian.nrows(), 1, |k, _| gradient.row(k / rank)[k % rank])
     }
 
@@ -159,7 +158,7 @@ impl<'a> Wiberg<'a> {
             (rejections, damping) = (rejections + 1, damping * DAMPING_CHANGE);
             end = end.or((rejections == MOST_REJECTIONS).then_some(Status::Stalled));
         }
-        self.blocks.solve_rows(&self.v, 0.0);
+        self.blocks.fit_rows(&self.v, 0.0);
         end
     }
 }

@@ -32,7 +32,10 @@ impl Item for u8 {
 
 impl<T: Element> Array<T> {
     pub fn read(array: &Bound<PyAny>) -> PyResult<Self> {
-        let buffer = PyBuffer::get(array)?;
+        // An array from the network, or from a packed record, may start at any byte.
+        let aligned =
+            array.py().import("numpy")?.call_method1("require", (array, array.py().None(), "A"))?;
+        let buffer = PyBuffer::get(&aligned)?;
         Ok(Self { shape: buffer.shape().to_vec(), values: buffer.to_vec(array.py())? })
     }
 }

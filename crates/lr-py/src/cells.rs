@@ -20,7 +20,7 @@ pub struct Cells {
 }
 
 /// Labels from a `range`, or from distinct texts.
-fn labels(ids: &Bound<PyAny>) -> PyResult<Labels> {
+pub fn labels(ids: &Bound<PyAny>) -> PyResult<Labels> {
     if ids.is_instance_of::<PyRange>() {
         return Ok(Labels::numbered(ids.getattr("start")?.extract()?, ids.len()?));
     }

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod cells;
+mod cluster;
 mod error;
 mod fits;
 mod model;
@@ -32,8 +33,10 @@ type Function = fn(&Arguments) -> Reply;
 
 const FUNCTIONS: &[(&CStr, Function)] = &[
     (c"background", pictures::background),
+    (c"block", cluster::block),
     (c"command", command),
     (c"complete", fits::complete),
+    (c"complete_blocks", cluster::complete),
     (c"inpaint", pictures::inpaint),
     (c"lambda_path", fits::lambda_path),
     (c"load", model::load),

@@ -33,6 +33,22 @@ proptest! {
     }
 
     #[test]
+    fn the_leading_components_are_those_of_the_svd(
+        shape in (1..40usize, 1..40usize),
+        width in 1..10usize,
+        count in 1..12usize,
+        seed: u64,
+    ) {
+        // Columns of very different sizes, which cancel between the two factors.
+        let mut x = random_factored(shape, width, &mut stream(seed, 0));
+        let expected = Factored::from_svd(&x.svd().unwrap().truncated(count));
+        let sizes: Vec<f64> = (0..width).map(|a| 10f64.powi(a as i32)).collect();
+        x.u.scale_columns(&sizes);
+        x.v.scale_columns(&sizes.iter().map(|size| 1.0 / size).collect::<Vec<_>>());
+        prop_assert!(x.leading(count).unwrap().distance(&expected) < 1e-6 * expected.norm());
+    }
+
+    #[test]
     fn distance_is_accurate_between_near_equal_matrices(
         shape in (1..120usize, 1..120usize),
         width in 1..30usize,

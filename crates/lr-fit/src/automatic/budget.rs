@@ -47,13 +47,11 @@ impl<'a> Budget<'a> {
         };
         let progress =
             |record: &Record| self.control.progress.iter().for_each(|show| show(&overall(record)));
-        let time_limit = self.control.time_limit.map(|limit| limit.saturating_sub(spent));
         let control = Control {
             tolerance,
             max_iterations: left,
-            time_limit,
             progress: Some(&progress),
-            ..self.control
+            ..self.control.after(spent)
         };
         let report = run(solver, &control)?;
         self.report.trace.extend(report.trace.iter().map(overall));

@@ -4,7 +4,7 @@ use lr_core::{Factored, Loss};
 use lr_linalg::{Panel, vector};
 use lr_nonconvex::BinaryLink;
 
-use crate::prepare::mean;
+use lr_linalg::vector::mean;
 
 /// The prior standard deviations of the correction's stretch, and of its shift in units of the
 /// noise. The sampler is about right, so a few held-out cells must not move it far.

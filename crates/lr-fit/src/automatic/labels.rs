@@ -6,16 +6,17 @@ use lr_nonconvex::{BinaryLink, Sampler};
 
 use super::budget::Budget;
 use super::calibration::{Correction, shrinkage};
-use super::posterior::{SHOWN, clear_rank, known_part, misfit, row_law, stored};
+use super::posterior::{SHOWN, clear_rank, known_part, misfit, stored};
 use super::probe::probe;
+use super::spread::{row_law, spectrum};
 use super::trial::{few_cells_warning, folds, without_jitter};
-use super::units::without_offsets;
 use super::{affordable_samples, width};
 use crate::binary::{as_bit, tune_ridge};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
 use crate::row_model::RowModel;
+use crate::store::Data;
 use crate::{Error, Fit, Model, Settings, Summary, Table};
 
 /// A label says less than a measured score, so the chain moves more slowly, and takes this many
@@ -47,21 +48,21 @@ pub(crate) fn fit(
     control: &Control,
 ) -> Result<Fit, Error> {
     let mut budget = Budget::new(control);
-    let supported = probe(labels, pattern, settings, &mut budget)?.x.width();
+    let supported = probe(&Data::new(labels, pattern, table)?, settings, &mut budget)?.x.width();
     // Least squares spends further components on the bend of the link.
-    let rank = width(labels, supported / 2, settings.rank);
+    let rank = width(pattern, supported / 2, settings.rank);
     let samples =
-        (SLOWNESS * affordable_samples(labels, rank)).clamp(*SAMPLES.start(), *SAMPLES.end());
+        (SLOWNESS * affordable_samples(pattern, rank)).clamp(*SAMPLES.start(), *SAMPLES.end());
     let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
     let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, &mut budget)?;
-    let mut sampling = sampler.sampling(samples / 16, samples, &[]);
+    let mut sampling = sampler.sampling(samples / 16, samples, &[])?;
     budget.run_to_tolerance(&mut sampling)?;
-    let posterior = sampling.posterior();
+    let posterior = sampling.posterior()?;
 
     let correction = Correction::fit(&held.scores, &held.jitters, &held.labels, link);
-    let mean = stored(&posterior.mean.expect("no cell was held out"), rank)?;
-    let spectrum = without_offsets(&known_part(&mean)).svd()?.s;
+    let mean = stored(posterior.mean, rank)?;
     let extended = calibrated(&mean, &shrinkage(&posterior.variance, link.noise()), &correction);
+    let spectrum = spectrum(&known_part(mean))?;
 
     let problem = format!(
         "Bayesian factorisation of labels with learned offsets and penalty; {} probabilities, \
@@ -70,7 +71,7 @@ pub(crate) fn fit(
     );
     // A label has the information of a score with 1/√curvature of noise.
     let noise = link.loss().curvature(0.0, 1.0).powf(-0.5);
-    let clear = clear_rank(&spectrum, labels, noise).min(rank);
+    let clear = clear_rank(&spectrum, pattern, noise).min(rank);
     let mut summary = Summary::new("auto", problem, clear, budget.into_report());
     summary.spectrum = spectrum;
     summary.lambda = Some(sampler.equivalent_lambda() / link.noise().powi(2));
@@ -92,7 +93,7 @@ impl HeldOut {
         seed: u64,
         budget: &mut Budget,
     ) -> Result<Self, Error> {
-        let (rows, folds) = (labels.mask().lines(Axis::Rows), folds(labels, seed));
+        let (rows, folds) = (labels.mask().lines(Axis::Rows), folds(labels.len(), seed));
         // Folds are joined in pairs: half as many runs of twice the length have less jitter.
         let length = FOLD_SAMPLES * folds.len().min(2);
         let folds: Vec<Vec<usize>> = folds.chunks(2).map(<[_]>::concat).collect();
@@ -102,12 +103,12 @@ impl HeldOut {
         for (fold, places) in folds.iter().enumerate() {
             let cells: Vec<_> = places.iter().map(|&place| rows.locate(place)).collect();
             let burn_in = if fold == 0 { samples / 2 } else { length / 2 };
-            let mut sampling = sampler.sampling(burn_in, length, &cells);
+            let mut sampling = sampler.sampling(burn_in, length, &cells)?;
             budget.run(&mut sampling)?;
             if budget.is_spent() {
                 break;
             }
-            let posterior = sampling.posterior();
+            let posterior = sampling.posterior()?;
             let [by_row, by_column] = shrinkage(&posterior.variance, link.noise());
             held.labels.extend(places.iter().map(|&place| labels.values()[place]));
             for ((i, j), (score, jitter)) in cells.into_iter().zip(posterior.held) {
@@ -148,7 +149,7 @@ fn calibrated(mean: &Factored, shrinkage: &[Vec<f64>; 2], correction: &Correctio
 
 /// The model of scores whose last row and column stand for unknown ones.
 fn estimate(extended: &Factored, labels: &Entries, link: BinaryLink) -> Result<Estimate, Error> {
-    let factors = known_part(extended);
+    let factors = known_part(extended.clone());
     let ((rows, cols), at) = (factors.shape(), |i, j| link.probability(extended.at(i, j)));
     // Scores spread so widely about an unknown line's that their mean says less than the labels do.
     let share = |axis: Axis, line: usize, modelled: f64| {

@@ -1,19 +1,21 @@
 //! From the sampler's averages to a model and its summary.
 
-use lr_core::{Axis, Entries, Factored, Operator};
-use lr_linalg::{Panel, vector};
+use lr_core::{Axis, Entries, Factored};
+use lr_linalg::vector;
 use lr_nonconvex::Posterior;
 
 use super::budget::Budget;
+use super::choices::Choice;
+use super::spread::{mean_row, row_law, spectrum};
 use super::trial::{Trial, few_cells_warning};
-use super::units::{Units, without_offsets};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
-use crate::prepare::mean;
 use crate::row_model::RowModel;
+use crate::store::{Data, misfits};
 use crate::uncertainty::Uncertainty;
-use crate::{Error, Fit, Model, Summary, Table};
+use crate::units::Units;
+use crate::{Error, Fit, Model, Summary};
 
 /// The largest singular value of noise scatters about its limit, and uneven noise exceeds it.
 const EDGE_MARGIN: f64 = 1.3;
@@ -23,9 +25,8 @@ const STORED_PER_COMPONENT: usize = 3;
 pub(super) const SHOWN: usize = 5000;
 
 pub(super) struct Sampled<'a> {
-    pub units: &'a Units,
-    /// The data in those units.
-    pub entries: &'a Entries,
+    pub data: &'a Data<'a>,
+    pub choice: &'a Choice,
     pub posterior: Posterior,
     pub trial: Trial,
     /// The sampler's number of components.
@@ -35,153 +36,109 @@ pub(super) struct Sampled<'a> {
 
 /// The root mean square misfit of `x`, after `links` if there are any.
 pub(crate) fn misfit(entries: &Entries, x: &Factored, links: &[Link]) -> f64 {
-    let (mut errors, columns) =
-        (vec![0.0; entries.len()], entries.mask().lines(Axis::Rows).indices());
-    entries.mask().measure(&x.u, &x.v, &mut errors);
-    for ((error, value), &j) in errors.iter_mut().zip(entries.values()).zip(columns) {
-        *error = links.get(j as usize).map_or(*error, |link| link.invert(*error)) - value;
-    }
-    vector::rms(&errors)
+    let mut units = Units::scaled(vec![1.0; entries.shape().1]);
+    units.links[..links.len()].copy_from_slice(links);
+    misfits(entries, x, &units)[1]
 }
 
 /// The `mean` of samples with `rank` components, cut to the width that a model keeps.
-pub(super) fn stored(mean: &Factored, rank: usize) -> Result<Factored, Error> {
-    Ok(Factored::from_svd(&mean.svd()?.truncated(STORED_PER_COMPONENT * (rank + 2))))
+pub(super) fn stored(mean: Option<Factored>, rank: usize) -> Result<Factored, Error> {
+    Ok(mean.expect("no cell was held out").leading(STORED_PER_COMPONENT * (rank + 2))?)
 }
 
 /// Without the last row and column, which stand for unknown ones.
-pub(super) fn known_part(Factored { u, v }: &Factored) -> Factored {
-    Factored::new(u.as_ref().subrows(0, u.nrows() - 1), v.as_ref().subrows(0, v.nrows() - 1))
+pub(super) fn known_part(Factored { mut u, mut v }: Factored) -> Factored {
+    u.truncate(u.nrows() - 1);
+    v.truncate(v.nrows() - 1);
+    Factored { u, v }
 }
 
 /// The components that stand out of the noise. One of size `σ` can be detected if `p·σ²`
 /// exceeds `noise²·√(mn)` (Baik, Ben Arous and Péché 2005).
-pub(super) fn clear_rank(spectrum: &[f64], entries: &Entries, noise: f64) -> usize {
-    let size = entries.shape().0 as f64 * entries.shape().1 as f64;
-    let least = noise * (size.powf(1.5) / entries.len() as f64).sqrt();
+pub(super) fn clear_rank(spectrum: &[f64], pattern: &Pattern, noise: f64) -> usize {
+    let size = pattern.shape().0 as f64 * pattern.shape().1 as f64;
+    let least = noise * (size.powf(1.5) / pattern.cells() as f64).sqrt();
     spectrum.iter().take_while(|&&value| value > 0.5 * least).count()
 }
 
-/// The mean of column `a` over the first `rows` rows.
-fn typical(factor: &Panel, rows: usize, a: usize) -> f64 {
-    factor.as_ref().col(a).subrows(0, rows).sum() / rows as f64
-}
-
-/// The mean of the rows of `x·diag(scales)`, and a root of their covariance.
-pub(super) fn row_law(x: &Factored, scales: &[f64]) -> Result<(Vec<f64>, Panel), Error> {
-    let (rows, cols) = x.shape();
-    let centre: Vec<f64> = (0..x.width()).map(|a| typical(&x.u, rows, a)).collect();
-    let u = Panel::from_fn(rows, x.width(), |i, a| x.u.row(i)[a] - centre[a]);
-    let svd = Factored { u, v: x.v.clone() }.svd()?;
-    let root = |j: usize, a: usize| scales[j] * svd.v[(j, a)] * svd.s[a] / (rows as f64).sqrt();
-    let mean = (0..cols).map(|j| scales[j] * vector::dot(&centre, x.v.row(j))).collect();
-    Ok((mean, Panel::from_fn(cols, svd.s.len(), root)))
-}
-
 impl Sampled<'_> {
-    pub fn into_fit(
-        mut self,
-        table: &Table,
-        pattern: &Pattern,
-        most: Option<usize>,
-        budget: Budget,
-    ) -> Result<Fit, Error> {
-        let (units, rows) = (self.units, table.entries.shape().0);
-        let extended =
-            stored(&self.posterior.mean.take().expect("no cell was held out"), self.rank)?;
-        let x = known_part(&extended);
-        let spectrum = without_offsets(&x).svd()?.s;
-        let factors = units.preparation.restore(&x);
+    pub fn into_fit(mut self, most: Option<usize>, budget: Budget) -> Result<Fit, Error> {
+        let (data, pattern, units) = (self.data, self.data.pattern, &self.choice.units);
+        let extended = stored(self.posterior.mean.take(), self.rank)?;
+        let fallback = self.fallback(&extended)?;
+        let x = known_part(extended);
+        let (spectrum, [own, train_rmse]) = (spectrum(&x)?, data.store.misfits(&x, units)?);
 
         let problem = format!(
             "Bayesian factorisation with learned offsets, noise and penalty; {}",
-            units.describe()
+            self.choice.describe()
         );
         // A fit takes in as much noise as it does better on known cells than on held-out ones, and
         // noise of size `s` has singular values up to `s·(√m + √n)`.
-        let own = misfit(self.entries, &x, &[]);
         let edge = (self.trial.standard_rmse() - own)
             * ((x.shape().0 as f64).sqrt() + (x.shape().1 as f64).sqrt());
         let noisy = spectrum
             .iter()
             .position(|&value| value <= EDGE_MARGIN * edge)
             .unwrap_or(spectrum.len());
-        let clear = clear_rank(&spectrum[..noisy], self.entries, own);
+        let clear = clear_rank(&spectrum[..noisy], pattern, own);
         let mut summary = Summary::new("auto", problem, clear.min(self.rank), budget.into_report());
-        let unit = if units.per_column { 1.0 } else { units.preparation.column_scales[0] };
+        let unit = if self.choice.per_column { 1.0 } else { units.scales[0] };
         (summary.spectrum, summary.lambda) = (spectrum, Some(self.lambda * unit));
-        summary.train_rmse = Some(misfit(table.entries, &factors, &units.links));
-        summary.estimated_rmse = self.estimated_rmse(pattern, rows);
+        summary.train_rmse = Some(train_rmse);
+        summary.estimated_rmse = self.estimated_rmse();
         summary.held_out =
             self.trial.cells.iter().take(SHOWN).map(|cell| (cell.value, cell.estimate)).collect();
         summary.warnings.extend(few_cells_warning(self.trial.cells.len()));
-        if pattern.unknowns(most.unwrap_or(1)) >= table.entries.len() {
-            summary.warnings.extend(pattern.rank_warnings(table, most.unwrap_or(1)));
+        if pattern.unknowns(most.unwrap_or(1)) >= pattern.cells() {
+            summary.warnings.extend(pattern.rank_warnings(data.ids, most.unwrap_or(1)));
         }
 
         let row_model = self.row_model(&x)?;
-        let (fallback, links) = (self.fallback(&extended, table.entries), units.links.clone());
+        let (factors, links) = (units.preparation(&x).restore(&x), units.links.clone());
         let surprises = self.trial.surprises(&self.posterior.variance);
-        let mut scales = units.preparation.column_scales.clone();
-        scales.push(self.unseen_spread(table.entries));
+        let mut scales = units.scales.clone();
+        // An unknown column has no link, and the spread of all the cells.
+        scales.push(data.profile.overall.spread);
         let uncertainty = Some(Uncertainty::new(self.posterior.variance, scales, surprises));
         let estimate = Estimate { factors, fallback, links, uncertainty, row_model };
-        Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+        Ok(Fit { model: Model::new(data.ids, pattern, estimate), summary })
     }
 
     /// Where columns have their own units, the error depends on which of them the holes are in.
-    fn estimated_rmse(&self, pattern: &Pattern, rows: usize) -> Option<f64> {
-        let counts = pattern.counts(Axis::Columns);
+    fn estimated_rmse(&self) -> Option<f64> {
+        let (rows, counts) = (self.data.pattern.shape().0, self.data.pattern.counts(Axis::Columns));
         let holes: Vec<f64> =
             counts.iter().map(|&count| (rows - count) as f64 / count.max(1) as f64).collect();
-        let by_holes = self.units.per_column.then(|| self.trial.rmse(&holes)).flatten();
+        let by_holes = self.choice.per_column.then(|| self.trial.rmse(&holes)).flatten();
         by_holes.or_else(|| self.trial.rmse(&vec![1.0; counts.len()]))
     }
 
-    fn fallback(&self, extended: &Factored, data: &Entries) -> Fallback {
-        let (units, (rows, cols)) = (self.units, data.shape());
+    fn fallback(&self, extended: &Factored) -> Result<Fallback, Error> {
+        let (units, (rows, cols)) = (&self.choice.units, self.data.pattern.shape());
         let by_column = (0..cols).map(|j| units.restore(j, extended.at(rows, j))).collect();
-        if units.per_column {
+        if self.choice.per_column {
             // An unknown column has an unknown unit, so nothing better than plain means is known.
-            let plain = crate::penalized::fallback(data, &units.preparation, crate::Center::None);
-            return Fallback { by_column, ..plain };
+            return Ok(Fallback { by_column, ..self.data.means()? });
         }
         let at_unseen_column = |row| units.restore(0, extended.at(row, cols));
-        Fallback {
-            by_row: (0..rows).map(at_unseen_column).collect(),
-            by_column,
-            overall: at_unseen_column(rows),
-        }
-    }
-
-    /// The unit of spread for an unknown column, which has no link.
-    fn unseen_spread(&self, data: &Entries) -> f64 {
-        let centre = mean(data.values());
-        vector::rms(&data.values().iter().map(|value| value - centre).collect::<Vec<_>>())
+        let by_row = (0..rows).map(at_unseen_column).collect();
+        Ok(Fallback { by_row, by_column, overall: at_unseen_column(rows) })
     }
 
     /// A new row is taken to be Gaussian, with the mean and covariance of the fitted rows, plus
     /// each column's noise and doubt.
     fn row_model(&self, x: &Factored) -> Result<RowModel, Error> {
-        let (preparation, variance, rows) =
-            (&self.units.preparation, &self.posterior.variance, x.shape().0);
-        let (mut offsets, design) = row_law(x, &preparation.column_scales)?;
-        vector::combine(&mut offsets, 1.0, 1.0, &preparation.column_offsets);
-        let (noise, exposure) = (typical(&variance.u, rows, 0), typical(&variance.u, rows, 2));
-        let scale = |j: usize| preparation.column_scales[j];
-        let columns = 0..x.shape().1;
-        Ok(RowModel {
-            offsets,
-            design,
-            scales: columns
-                .map(|j| {
-                    (scale(j)
-                        * (noise * variance.v.row(j)[0] + exposure * variance.v.row(j)[2]).sqrt())
-                    .max(f64::MIN_POSITIVE)
-                })
-                .collect(),
-            ridge: 1.0,
-            center_rows: false,
-        })
+        let (units, variance) = (&self.choice.units, &self.posterior.variance);
+        let (mut offsets, design) = row_law(x, &units.scales)?;
+        vector::combine(&mut offsets, 1.0, 1.0, &units.offsets);
+        // The middle term is the row's own doubt, which the fit of a new row works out for itself.
+        let mut typical = mean_row(&variance.u, x.shape().0);
+        typical[1] = 0.0;
+        let spread = |(j, scale): (usize, &f64)| {
+            (scale * vector::dot(&typical, variance.v.row(j)).sqrt()).max(f64::MIN_POSITIVE)
+        };
+        let scales = units.scales.iter().enumerate().map(spread).collect();
+        Ok(RowModel { offsets, design, scales, ridge: 1.0, center_rows: false })
     }
 }

@@ -2,17 +2,20 @@
 
 use std::ops::RangeInclusive;
 
-use lr_core::{Axis, Entries, Factored, has_run_away};
+use lr_core::{Axis, Entries, Factored, is_runaway};
 use lr_linalg::Panel;
 use lr_nonconvex::is_well_sampled;
 
 use super::budget::Budget;
 use super::exact::freedom;
-use super::search::{EXACT, Hunt, NEARLY_EXACT, Polish, Survey, size};
-use super::units::{Units, without_offsets};
+use super::search::{EXACT, Found, Hunt, NEARLY_EXACT};
+use super::spread::{spectrum, without_offsets};
+use super::survey::survey;
 use crate::groups::balance_each_group;
 use crate::pattern::Pattern;
 use crate::prepare::Preparation;
+use crate::store::{Data, standardized};
+use crate::units::Units;
 use crate::{Center, Error, Settings};
 
 /// An exact fit proves something only if cells outnumber unknowns by this factor.
@@ -24,14 +27,22 @@ const SPARSE: f64 = 0.5;
 /// Multiply-adds for each hunt, unless the survey took more: a fraction of a second.
 const HUNT_WORK: f64 = 5e8;
 
+/// A component is worth adding once it explains about twice as much as its unknowns would of noise.
+/// One that explains this many times as much, with none after it, marks the end of the signal.
+const CLIFF: f64 = 30.0;
+/// So does one that explains this many times as much, if the next is smaller by the second factor.
+const LOW_CLIFF: (f64, f64) = (5.0, 2.0);
+
 /// The best fit that the probe saw.
 pub(super) struct Probe {
-    /// Scales the columns, which keeps the rank.
-    pub preparation: Preparation,
+    /// Each column over its root mean square.
+    pub units: Units,
     pub x: Factored,
     /// Its relative error on new cells, by generalised cross-validation.
     pub error: f64,
     pub is_exact: bool,
+    /// The ratio of its weakest component to the next that the survey saw.
+    fall: f64,
     /// The [`freedom`] of an exact fit that the cells do not determine.
     pub freedom: Option<f64>,
     /// The caller's bound on the rank.
@@ -40,44 +51,34 @@ pub(super) struct Probe {
 
 /// Surveys the ranks. Where thin or banded cells may have hidden an exact fit from the survey,
 /// hunts for one at the likeliest ranks.
-pub(super) fn probe(
-    data: &Entries,
-    pattern: &Pattern,
-    settings: &Settings,
-    budget: &mut Budget,
-) -> Result<Probe, Error> {
-    let preparation = Preparation::new(data, Center::None, true);
-    let entries = preparation.apply(data).into_owned();
-    let (x, given, seed) = (Factored::zero(data.shape()), settings.rank, settings.seed);
-    let mut probe = Probe { preparation, x, error: 1.0, is_exact: false, freedom: None, given };
-    if data.values().iter().all(|&value| value == data.values()[0]) {
+pub(super) fn probe(data: &Data, settings: &Settings, budget: &mut Budget) -> Result<Probe, Error> {
+    let (pattern, given, seed) = (data.pattern, settings.rank, settings.seed);
+    let units =
+        Units::scaled(data.profile.each(|own| if own.rms() > 0.0 { own.rms() } else { 1.0 }));
+    let blank = || {
+        let (units, x) = (units.clone(), Factored::zero(pattern.shape()));
+        Probe { units, x, error: 1.0, is_exact: false, fall: 1.0, freedom: None, given }
+    };
+    let (mut probe, level) = (blank(), data.profile.overall.most);
+    if data.profile.overall.least == level {
         // Scaled, every cell is the same 1, −1 or 0, and no pattern makes another fill likelier.
-        let (rows, cols) = data.shape();
-        let level = entries.values()[0];
         let side = |lines, value| Panel::from_fn(lines, usize::from(level != 0.0), |_, _| value);
-        probe.x = Factored { u: side(rows, level), v: side(cols, 1.0) };
-        (probe.error, probe.is_exact) = (0.0, true);
-        return Ok(probe);
+        let (rows, cols) = pattern.shape();
+        let x = Factored { u: side(rows, level.signum()), v: side(cols, 1.0) };
+        return Ok(Probe { x, error: 0.0, is_exact: true, ..probe });
     }
-    let Some(cap) = highest_rank(data, pattern, given) else { return Ok(probe) };
-    let mut survey = Survey::new(&entries, pattern, cap, seed)?;
-    budget.run(&mut survey)?;
-    if survey.is_paused {
-        let mut polish = Polish::new(&entries, &survey.best);
-        budget.run(&mut polish)?;
-        probe.consider(&entries, &polish.estimate(), pattern, seed)?;
-        if probe.is_settled(pattern)? {
-            return Ok(probe);
-        }
-        probe.x = Factored::zero(data.shape());
-        (probe.is_exact, probe.freedom) = (false, None);
-        budget.run(&mut survey)?;
+    let Some(cap) = highest_rank(pattern, given) else { return Ok(probe) };
+    let mut surveyed = survey(data, &units, cap, true, seed, budget)?;
+    probe.consider(data, &surveyed.found, seed)?;
+    if surveyed.was_hasty && !budget.is_spent() && !probe.is_settled(pattern)? {
+        (surveyed, probe) = (survey(data, &units, cap, false, seed, budget)?, blank());
+        probe.consider(data, &surveyed.found, seed)?;
     }
-    let Survey { best, work, .. } = survey;
-    probe.consider(&entries, &best, pattern, seed)?;
+    probe.fall = surveyed.fall;
+    let Some(entries) = data.store.whole() else { return Ok(probe) };
     let worth_a_hunt = |&rank: &usize| {
         let could_answer = (1..=cap).contains(&rank) && !pattern.has_thin_line(rank);
-        could_answer && data.density() < SPARSE && !is_well_sampled(data, rank)
+        could_answer && entries.density() < SPARSE && !is_well_sampled(entries, rank)
     };
     let ranks = probe.likely_ranks().filter(worth_a_hunt);
     for (rank, scaled) in ranks.flat_map(|rank| [(rank, false), (rank, true)]) {
@@ -85,54 +86,71 @@ pub(super) fn probe(
             break;
         }
         // Scaling evens out units, but it also makes a weak component of a steep spectrum uneven.
-        let units = Preparation::new(data, Center::None, scaled);
-        let hunted = units.apply(data);
-        let mut hunt = Hunt::new(&hunted, rank, work.max(HUNT_WORK), seed)?;
+        let preparation = Preparation::new(entries, Center::None, scaled);
+        let hunted = preparation.apply(entries);
+        let mut hunt = Hunt::new(&hunted, rank, surveyed.work.max(HUNT_WORK), seed)?;
         budget.run(&mut hunt)?;
-        let Factored { u, v } = hunt.solver.estimate();
-        let ratio =
-            |j: usize| units.unit * units.column_scales[j] / probe.preparation.column_scales[j];
-        let is_known = |j: usize| pattern.counts(Axis::Columns)[j] > 0;
-        let v = Panel::from_fn(v.nrows(), v.ncols(), |j, a| {
-            if is_known(j) { v.row(j)[a] * ratio(j) } else { 0.0 }
-        });
-        probe.consider(&entries, &Factored { u, v }, pattern, seed)?;
+        let found = probe.adopt(hunt.solver.estimate(), &preparation, entries, pattern);
+        probe.consider(data, &found, seed)?;
     }
     Ok(probe)
 }
 
 /// The highest rank at which an exact fit would mean something.
-fn highest_rank(data: &Entries, pattern: &Pattern, given: Option<usize>) -> Option<usize> {
-    let (short, cells) = (data.shape().0.min(data.shape().1), data.len() as f64);
+fn highest_rank(pattern: &Pattern, given: Option<usize>) -> Option<usize> {
+    let (short, cells) = (pattern.shape().0.min(pattern.shape().1), pattern.cells() as f64);
     let supported = |&rank: &usize| {
         let unknowns = pattern.unknowns(rank) as f64;
         unknowns * SPARE < cells || (unknowns <= cells && given.is_some_and(|given| rank <= given))
     };
-    (1..=given.map_or(short, |rank| short.min(rank + OFFSETS))).take_while(supported).last()
+    // The unknowns rise with the rank, so doubling and halving find the last one in few counts.
+    let most = given.map_or(short, |rank| short.min(rank + OFFSETS));
+    let beyond =
+        (0..usize::BITS).map(|power| 1 << power).find(|rank| *rank > most || !supported(rank));
+    let ranks: Vec<usize> = (1..beyond.unwrap_or(1).min(most + 1)).collect();
+    ranks[..ranks.partition_point(supported)].last().copied()
 }
 
 impl Probe {
-    /// Takes `x` if it is the first fit, or if it is exact and settles more than the last.
-    fn consider(
-        &mut self,
+    /// A fit of `entries` after another `preparation`, in the probe's units.
+    fn adopt(
+        &self,
+        mut x: Factored,
+        from: &Preparation,
         entries: &Entries,
-        x: &Factored,
         pattern: &Pattern,
-        seed: u64,
-    ) -> Result<(), Error> {
-        let misfit = (2.0 * entries.problem().value(x)).sqrt() / size(entries);
-        let is_exact = misfit <= EXACT && !has_run_away(entries, x);
+    ) -> Found {
+        let ratio = |(j, &cells): (usize, &usize)| match cells {
+            0 => 0.0,
+            _ => from.unit * from.column_scales[j] / self.units.scales[j],
+        };
+        let ratios: Vec<f64> =
+            pattern.counts(Axis::Columns).iter().enumerate().map(ratio).collect();
+        x.v.scale_rows(&ratios);
+        let scaled = standardized(entries, &self.units, 1);
+        let misfit = 2.0 * scaled.problem().value(&x);
+        Found::new(x, misfit, &lr_nonconvex::Outline::of(&scaled))
+    }
+
+    /// Takes a fit if it is the first, or if it is exact and settles more than the last.
+    fn consider(&mut self, data: &Data, found: &Found, seed: u64) -> Result<(), Error> {
+        let &Found { ref x, misfit, growth } = found;
+        let is_exact = misfit <= EXACT && !is_runaway(growth, || misfit);
         if !is_exact && (self.x.width() > 0 || !misfit.is_finite()) {
             return Ok(());
         }
+        let svd = match data.store.whole() {
+            Some(entries) => balance_each_group(entries, x)?.svd()?,
+            None => x.svd()?,
+        };
         // Components that are left over from the search do not count.
-        let svd = balance_each_group(entries, x)?.svd()?;
         let rank = svd.s.iter().take_while(|&&value| value > 1e-9 * svd.s[0]).count();
         let svd = svd.truncated(rank);
-        let could_answer = is_exact && !pattern.has_thin_line(rank);
-        let freedom = could_answer.then(|| freedom(entries, &svd, seed)).flatten();
+        let could_answer = is_exact && !data.pattern.has_thin_line(rank);
+        let freedom = if could_answer { freedom(data, &svd, seed)? } else { None };
         if !self.is_exact || (could_answer && freedom.is_none()) {
-            (self.x, self.error) = (Factored::from_svd(&svd), misfit / pattern.spare_share(rank));
+            (self.x, self.error) =
+                (Factored::from_svd(&svd), misfit / data.pattern.spare_share(rank));
             (self.is_exact, self.freedom) = (is_exact, freedom);
         }
         Ok(())
@@ -160,34 +178,40 @@ impl Probe {
             return Ok(false);
         }
         let Some(most) = most.filter(|&most| rank > most) else { return Ok(true) };
-        let values = without_offsets(&self.preparation.restore(&self.x)).svd()?.s;
+        let values = without_offsets(&self.units.preparation(&self.x).restore(&self.x)).svd()?.s;
         Ok(values.get(most).is_none_or(|&next| next <= 1e-7 * values[0]))
     }
 
-    /// The fit as a start for a sampler on `entries`, which are in `units`, and its misfit there.
-    pub fn start_in(
-        &self,
-        units: &Units,
-        entries: &Entries,
-    ) -> Result<Option<(Factored, f64)>, Error> {
-        if units.has_links() || self.error > NEARLY_EXACT {
-            return Ok(None);
+    /// Whether the data is this fit plus plain noise: every component stands far above the noise, and
+    /// though there are cells to spare, the survey found no more. Offsets alone do not count.
+    pub fn is_clear_cut(&self, pattern: &Pattern) -> Result<bool, Error> {
+        let ((rows, cols), rank) = (pattern.shape(), self.x.width());
+        if rank == 0 || pattern.spare_share(rank + 1) < 0.5 || pattern.is_mostly_thin(rank + 1) {
+            return Ok(false);
         }
-        let (rank, to) = (self.x.width(), &units.preparation);
-        let u = Panel::from_fn(self.x.u.nrows(), rank + 1, |i, a| {
-            *self.x.u.row(i).get(a).unwrap_or(&1.0)
-        });
-        let v = Panel::from_fn(self.x.v.nrows(), rank + 1, |j, a| {
-            let scaled = self
-                .x
-                .v
-                .row(j)
-                .get(a)
-                .map(|v| v * (self.preparation.column_scales[j] / to.column_scales[j]));
-            scaled.unwrap_or(-to.column_offsets[j] / to.column_scales[j])
+        let chance = self.error.powi(2) * (rows + cols) as f64 / pattern.cells() as f64;
+        let cliff = if self.fall >= LOW_CLIFF.1 { LOW_CLIFF.0 } else { CLIFF };
+        let least = (cliff * chance * rows as f64 * cols as f64).sqrt();
+        // The factors are balanced, so a column's squares add up to its singular value.
+        let weakest = self.x.v.column_dots(&self.x.v)[rank - 1];
+        Ok(weakest > least && spectrum(&self.x)?.first().is_some_and(|&top| top > least))
+    }
+
+    /// A start for a sampler in the units `to`, and the noise to begin with: the fit and its misfit if
+    /// it is nearly exact or clear-cut, and otherwise nothing and the data's own spread.
+    pub fn start_in(&self, data: &Data, to: &Units) -> Result<(Factored, f64), Error> {
+        let nothing = (Factored::zero(self.x.shape()), 1.0);
+        if to.linked() > 0 || !(self.error <= NEARLY_EXACT || self.is_clear_cut(data.pattern)?) {
+            return Ok(nothing);
+        }
+        let (Factored { u, v }, width) = (&self.x, self.x.width() + 1);
+        let u = Panel::from_fn(u.nrows(), width, |i, a| *u.row(i).get(a).unwrap_or(&1.0));
+        let v = Panel::from_fn(v.nrows(), width, |j, a| match v.row(j).get(a) {
+            Some(entry) => entry * (self.units.scales[j] / to.scales[j]),
+            None => -to.offsets[j] / to.scales[j],
         });
         let start = Factored::from_svd(&Factored { u, v }.svd()?);
-        let noise = (2.0 * entries.problem().value(&start) / entries.len() as f64).sqrt();
-        Ok((noise < 1.0).then_some((start, noise.max(1e-6))))
+        let noise = data.store.misfits(&start, to)?[0];
+        Ok(if noise < 1.0 { (start, noise.max(1e-6)) } else { nothing })
     }
 }

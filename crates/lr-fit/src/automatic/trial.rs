@@ -1,12 +1,14 @@
 //! Cross-validation within one Markov chain, which doubles as its burn-in.
 
-use lr_core::{Axis, Entries, Factored};
+use lr_core::Factored;
 use lr_linalg::{sample_indices, stream, vector};
 use lr_nonconvex::Sampler;
 
 use super::budget::Budget;
-use super::units::{Units, median, moments};
+use super::choices::median;
 use crate::Error;
+use crate::store::Data;
+use crate::units::Units;
 
 /// Each fold hides one cell in this many, so that its fit is nearly as good as the final one.
 const FOLDS: usize = 20;
@@ -18,6 +20,8 @@ const PRECISE: f64 = 0.05;
 const MOST_CELLS: usize = 50_000;
 /// A fold averages a quarter as many samples as the final run, within these bounds.
 const FOLD_SAMPLES: (usize, usize) = (10, 20);
+/// It takes no more than one sample for this many cells, as a tiny table's error is rough anyway.
+const CELLS_PER_SAMPLE: usize = 25;
 /// Fewer held-out cells than this give only a rough idea of the error.
 const TELLING: usize = 30;
 /// Standard errors by which one trial must lead another.
@@ -56,10 +60,10 @@ fn is_precise(cells: &[HeldCell]) -> bool {
 }
 
 /// The places, in row order, of the cells that each fold hides.
-pub(super) fn folds(data: &Entries, seed: u64) -> Vec<Vec<usize>> {
-    let size = (data.len() / FOLDS).clamp(1, MOST_CELLS);
-    let folds = ENOUGH_CELLS.1.div_ceil(size).min(FOLDS).min(data.len());
-    let places = sample_indices(data.len(), folds * size, &mut stream(seed, 6));
+pub(super) fn folds(cells: usize, seed: u64) -> Vec<Vec<usize>> {
+    let size = (cells / FOLDS).clamp(1, MOST_CELLS);
+    let folds = ENOUGH_CELLS.1.div_ceil(size).min(FOLDS).min(cells);
+    let places = sample_indices(cells, folds * size, &mut stream(seed, 6));
     places.chunks(size).map(<[usize]>::to_vec).collect()
 }
 
@@ -74,38 +78,36 @@ pub(super) fn few_cells_warning(held: usize) -> Option<String> {
 }
 
 impl Trial {
-    /// `entries` are the `data` in `units`. The final run will take `samples` samples.
+    /// The `sampler` has the `data` in `units`. The final run will take `samples` samples.
     pub fn run(
         sampler: &mut Sampler,
-        data: &Entries,
-        entries: &Entries,
+        data: &Data,
         units: &Units,
         samples: usize,
         seed: u64,
         budget: &mut Budget,
     ) -> Result<Self, Error> {
-        let (rows, mut cells) = (data.mask().lines(Axis::Rows), Vec::new());
-        for (fold, places) in folds(data, seed).iter().enumerate() {
-            let held: Vec<(usize, usize)> =
-                places.iter().map(|&place| rows.locate(place)).collect();
+        let mut cells = Vec::new();
+        for (fold, places) in folds(data.pattern.cells(), seed).iter().enumerate() {
+            let known = data.store.cells_at(places)?;
+            let held: Vec<(usize, usize)> = known.iter().map(|&(i, j, _)| (i, j)).collect();
             // An even number, so that the halves of a run can be compared.
-            let length = (samples / 4).clamp(FOLD_SAMPLES.0, FOLD_SAMPLES.1).next_multiple_of(2);
+            let length = (samples / 4).min(data.pattern.cells() / CELLS_PER_SAMPLE);
+            let length = length.clamp(FOLD_SAMPLES.0, FOLD_SAMPLES.1).next_multiple_of(2);
             let burn_in = if fold == 0 { 2 * length } else { length / 2 };
-            let mut sampling = sampler.sampling(burn_in, length, &held);
+            let mut sampling = sampler.sampling(burn_in, length, &held)?;
             budget.run(&mut sampling)?;
             if budget.is_spent() {
                 break;
             }
-            let posterior = sampling.posterior();
+            let posterior = sampling.posterior()?;
             let typical_spread = typical_spread(&posterior.variance);
-            for ((&place, (i, j)), (estimate, jitter)) in
-                places.iter().zip(held).zip(posterior.held)
-            {
+            for ((i, j, value), (estimate, jitter)) in known.into_iter().zip(posterior.held) {
                 let spread = posterior.variance.at(i, j).sqrt();
-                let miss = (entries.values()[place] - estimate).abs();
+                let miss = (units.standardize(j, value) - estimate).abs();
                 cells.push(HeldCell {
                     column: j,
-                    value: data.values()[place],
+                    value,
                     estimate: units.restore(j, estimate),
                     jitter: units.restore(j, estimate + jitter) - units.restore(j, estimate),
                     miss,
@@ -136,8 +138,8 @@ impl Trial {
 
     /// Whether this trial's errors are clearly smaller than the `other`'s on the same cells, with
     /// the columns standardised: a paired t-test.
-    pub fn beats(&self, other: &Self, data: &Entries) -> bool {
-        let (_, spreads) = moments(data);
+    pub fn beats(&self, other: &Self, data: &Data) -> bool {
+        let spreads = data.profile.each(|column| column.spread);
         let loss = |cell: &HeldCell| ((cell.estimate - cell.value) / spreads[cell.column]).powi(2);
         let pairs =
             self.cells.iter().zip(&other.cells).filter(|(cell, _)| spreads[cell.column] > 0.0);

@@ -7,7 +7,6 @@ use lr_nonconvex::BinaryLink;
 
 pub(crate) use self::new_rows::{solve_rows, tune_ridge};
 use crate::link::Link;
-pub(crate) use crate::loss::fit;
 use crate::{Error, Model, Settings, Table};
 
 /// A margin whose loss is lost in rounding under either link, so that nothing holds it back.

@@ -5,8 +5,8 @@ mod panel;
 use lr_core::Entries;
 
 use self::panel::{Panel, Scale, extent, render};
-use crate::prepare::mean;
 use crate::{Error, Fit, Summary};
+use lr_linalg::vector::mean;
 
 /// The most known cells that are drawn against their fits.
 const MOST_POINTS: usize = 4000;

@@ -11,9 +11,9 @@ use super::{Attempt, EXACT, Observed, Screen};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
-use crate::prepare::mean;
 use crate::row_model::RowModel;
 use crate::{Error, Fit, Method, Model, Settings, Summary, Table};
+use lr_linalg::vector::mean;
 
 /// Gaussian noise exceeds this many standard deviations in one cell of 16,000.
 const OUTLIER: f64 = 4.0;

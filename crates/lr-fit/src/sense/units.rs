@@ -44,8 +44,8 @@ impl Units {
         let mut units = Self { of_operator, of_data: 1.0, of_each };
         let sizes =
             (0..data.len()).map(|i| data[i].abs() / units.of_value(i)).filter(|&size| size > 0.0);
-        let typical = crate::automatic::median(sizes.collect()).filter(|_| robust);
-        units.of_data = binary_scale(typical.unwrap_or_else(|| max_abs(data)));
+        let typical = if robust { lr_core::median_size(&sizes.collect::<Vec<_>>()) } else { 0.0 };
+        units.of_data = binary_scale(if typical > 0.0 { typical } else { max_abs(data) });
         match units.of_matrix().is_normal() {
             true => Ok(units),
             false => Err(Error::Mismatch("y over a is beyond the range of a double".into())),

@@ -24,11 +24,14 @@ fn probabilities_are_calibrated_and_their_error_is_known() {
         let size = instance.truth.norm() / (150.0 * 80.0_f64).sqrt();
         let chance = |value: f64| link(offset + (2.0 + offset / 4.0) * value / size);
         let labels = instance.labels(chance, 3);
-        let Fit { model, summary } = complete(&labels, &with(loss), &Control::default()).unwrap();
+        // With so few ones, the seed alone moves the top decile by 0.015. So three fits are averaged.
+        let fit = |seed| complete(&labels, &Settings { seed, ..with(loss) }, &Control::default());
+        let fits = [0, 1, 2].map(|seed| fit(seed).unwrap());
+        let estimate = |i, j| fits.iter().map(|fit| fit.model.predict(i, j)).sum::<f64>() / 3.0;
         let cells = (0..150).flat_map(|i| (0..80).map(move |j| (i, j)));
         let mut holes: Vec<(f64, f64)> = cells
             .filter(|&(i, j)| !labels.row(i).0.contains(&(j as u32)))
-            .map(|(i, j)| (model.predict(i, j), chance(instance.truth.at(i, j))))
+            .map(|(i, j)| (estimate(i, j), chance(instance.truth.at(i, j))))
             .collect();
         holes.sort_by(|a, b| a.0.total_cmp(&b.0));
         for decile in holes.chunks(holes.len().div_ceil(10)) {
@@ -38,7 +41,9 @@ fn probabilities_are_calibrated_and_their_error_is_known() {
         let errors =
             holes.iter().map(|(p, truth)| ((p - truth).powi(2) + truth * (1.0 - truth)).sqrt());
         let rmse = vector::rms(&errors.collect::<Vec<_>>());
-        assert!((summary.estimated_rmse.unwrap() / rmse - 1.0).abs() < 0.08, "{loss:?}");
+        for Fit { summary, .. } in &fits {
+            assert!((summary.estimated_rmse.unwrap() / rmse - 1.0).abs() < 0.08, "{loss:?}");
+        }
         let rate = holes.iter().map(|hole| hole.1).sum::<f64>() / holes.len() as f64;
         assert!(rmse * rmse < 0.9 * rate * (1.0 - rate), "{loss:?} beats the base rate");
     }

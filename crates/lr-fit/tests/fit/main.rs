@@ -1,6 +1,7 @@
 //! Whole fits against dense references.
 
 mod automatic;
+mod cluster;
 mod convex;
 mod inpaint;
 mod invariance;

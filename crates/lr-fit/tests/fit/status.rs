@@ -33,3 +33,16 @@ fn a_line_that_is_rightly_small_or_unfitted_is_no_saddle() {
         assert_eq!((summary.status, summary.warnings), (Status::Converged, Vec::new()));
     }
 }
+
+#[test]
+fn an_option_with_no_effect_is_named() {
+    let table = mat![[1.0, 2.0, 3.0], [2.0, 4.0, HOLE], [3.0, 6.0, 9.0]];
+    let idle = |settings| {
+        let given = Settings { center: lr_fit::Center::Rows, start: Start::Random, ..settings };
+        let warnings = fit(&table, &given).summary.warnings.concat();
+        ["--center rows has no", "--start random has no"].map(|text| warnings.contains(text))
+    };
+    assert_eq!(idle(Settings::default()), [true, true]);
+    assert_eq!(idle(settings(None, 1.0)), [false, true]);
+    assert_eq!(idle(Settings { method: Method::Gd, ..settings(Some(1), 1.0) }), [false, false]);
+}

@@ -1,7 +1,8 @@
 use std::iter::repeat_n;
 
 use lr_linalg::faer::{Mat, mat};
-use lr_linalg::{Error, PartialSvd, Svd, SvdOptions, partial_svd, thin_svd};
+use lr_linalg::{Error, LinearMap, Panel, PartialSvd, Svd, SvdOptions};
+use lr_linalg::{gaussian, leading_right, partial_svd, stream, thin_svd};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -174,5 +175,20 @@ proptest! {
         }
         values.resize(rows.min(cols), 0.0);
         check_from(None, &assemble(&triplets(rows, cols, &values)), &values[..count], 1e-10);
+    }
+}
+
+#[test]
+fn the_normal_product_alone_gives_the_leading_right_vectors() {
+    // The narrow matrix is decomposed whole, and the other by Lanczos steps.
+    for (rows, cols) in [(200, 20), (150, 300)] {
+        let a = gaussian(rows, cols, &mut stream(1, 0));
+        let normal = |x: &Panel| Ok::<_, Error>(a.apply_normal(x));
+        let found = leading_right((cols, rows * cols), 12, &SvdOptions::default(), normal).unwrap();
+        let expected = thin_svd(a.as_ref()).unwrap();
+        for k in 0..12 {
+            assert!((found.s[k] / expected.s[k] - 1.0).abs() < 1e-12);
+            assert!(((found.v.col(k).transpose() * expected.v.col(k)).abs() - 1.0).abs() < 1e-10);
+        }
     }
 }

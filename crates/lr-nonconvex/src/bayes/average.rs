@@ -1,13 +1,13 @@
 //! The mean of many sampled matrices, kept factored.
 
-use lr_core::Factored;
 use lr_core::faer::Accum;
+use lr_core::{Axis, Factored};
 use lr_linalg::{Panel, multiply_into};
 
-use super::side::Side;
+use super::side::Draw;
 
-/// Samples are averaged in this many runs.
-const RUNS: usize = 8;
+/// Samples are averaged in this many runs, unless those would be shorter than the second number.
+const RUNS: (usize, usize) = (8, 4);
 
 /// Factors are free to rotate, so their own mean would shrink to nothing. But they rotate slowly
 /// unless a side is short. So they are averaged over short runs, whose products are then summed;
@@ -19,32 +19,47 @@ pub(super) struct Average {
     samples: usize,
     /// The sum over finished runs.
     sum: Factored,
-    exact: bool,
+    form: Form,
+}
+
+enum Form {
+    /// The runs side by side, in so many columns so far.
+    Runs(usize),
+    /// The whole matrix in `u`, or its transpose in `v`. The other factor is the identity.
+    Whole(Axis),
 }
 
 impl Average {
-    /// For about `samples` samples. The shape counts the extra row and column.
-    pub fn new((rows, cols): (usize, usize), width: usize, samples: usize) -> Self {
-        let (short, exact) = (rows.min(cols), rows.min(cols) <= RUNS * width);
-        let side = |lines: usize, identity: bool| {
-            Panel::from_fn(lines, short, |i, j| f64::from(identity && i == j))
+    /// For about `samples` samples of a block of this shape, which is part of `all_rows` rows. Those
+    /// count the extra row and column.
+    pub fn new(
+        (rows, cols): (usize, usize),
+        all_rows: usize,
+        width: usize,
+        samples: usize,
+    ) -> Self {
+        let zeros = |width| Factored { u: Panel::zeros(rows, width), v: Panel::zeros(cols, width) };
+        let identity = |size| Panel::from_fn(size, size, |i, j| f64::from(i == j));
+        let (form, run_length, sum) = if all_rows.min(cols) > RUNS.0 * width {
+            let length = samples.div_ceil(RUNS.0).max(RUNS.1);
+            (Form::Runs(0), length, zeros(samples.div_ceil(length) * width))
+        } else if all_rows >= cols {
+            (
+                Form::Whole(Axis::Rows),
+                1,
+                Factored { u: Panel::zeros(rows, cols), v: identity(cols) },
+            )
+        } else {
+            (
+                Form::Whole(Axis::Columns),
+                1,
+                Factored { u: identity(rows), v: Panel::zeros(cols, rows) },
+            )
         };
-        let sum = match exact {
-            true => Factored { u: side(rows, rows < cols), v: side(cols, rows >= cols) },
-            false => Factored::zero((rows, cols)),
-        };
-        let run = Factored { u: Panel::zeros(rows, width), v: Panel::zeros(cols, width) };
-        Self {
-            run,
-            run_length: if exact { 1 } else { samples.div_ceil(RUNS) },
-            in_run: 0,
-            samples: 0,
-            sum,
-            exact,
-        }
+        Self { run: zeros(width), run_length, in_run: 0, samples: 0, sum, form }
     }
 
-    pub fn add(&mut self, rows: &Side, columns: &Side) {
+    pub fn add(&mut self, rows: &Draw, columns: &Draw) {
         rows.add_to(&mut self.run.u);
         columns.add_to(&mut self.run.v);
         (self.in_run, self.samples) = (self.in_run + 1, self.samples + 1);
@@ -54,25 +69,22 @@ impl Average {
     }
 
     fn end_run(&mut self) {
-        let (share, Factored { u, v }) = (1.0 / self.in_run as f64, &self.run);
-        if !self.exact {
-            self.sum = self.sum.combined(1.0, share, &self.run);
-        } else if u.nrows() >= v.nrows() {
-            multiply_into(
-                self.sum.u.as_mut(),
-                Accum::Add,
-                share,
-                u.as_ref(),
-                v.as_ref().transpose(),
-            );
-        } else {
-            multiply_into(
-                self.sum.v.as_mut(),
-                Accum::Add,
-                share,
-                v.as_ref(),
-                u.as_ref().transpose(),
-            );
+        let (share, run, sum) = (1.0 / self.in_run as f64, &mut self.run, &mut self.sum);
+        match &mut self.form {
+            Form::Runs(used) => {
+                if *used == sum.width() {
+                    *sum = sum.combined(1.0, 0.0, run);
+                }
+                run.u.scale(share);
+                sum.u.as_mut().subcols_mut(*used, run.width()).copy_from(run.u.as_ref());
+                sum.v.as_mut().subcols_mut(*used, run.width()).copy_from(run.v.as_ref());
+                *used += run.width();
+            }
+            Form::Whole(axis) => {
+                let (long, short) = axis.first((run.u.as_ref(), run.v.as_ref()));
+                let whole = axis.first((&mut sum.u, &mut sum.v)).0;
+                multiply_into(whole.as_mut(), Accum::Add, share, long, short.transpose());
+            }
         }
         self.run.u.padded_mut().fill(0.0);
         self.run.v.padded_mut().fill(0.0);

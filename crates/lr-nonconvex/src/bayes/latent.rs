@@ -4,7 +4,7 @@
 //! that they have for measured values.
 
 use lr_core::{Logistic, Loss, Probit};
-use lr_linalg::{Panel, Regression, Rng, normal, stream, vector};
+use lr_linalg::{Lines, Panel, Rng, normal, stream};
 use rand::RngExt;
 use rand_distr::Exp1;
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ const LOGISTIC_MIXTURE: [(f64, f64); 3] =
 const TRIES: usize = 8;
 
 /// How a score becomes the probability of the label 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum BinaryLink {
     /// `1/(1 + exp(−x))`
     Logistic,
@@ -60,36 +60,34 @@ pub(super) struct Latent {
     link: BinaryLink,
     /// In the order of the side that was drawn last.
     pub scores: Vec<f64>,
-    /// The size of the noise over that of the noisy scores.
-    pub noise_share: f64,
+    pub precisions: Vec<f64>,
 }
 
 impl Latent {
     pub fn new(link: BinaryLink, cells: usize) -> Self {
-        Self { link, scores: vec![0.0; cells], noise_share: 1.0 }
+        Self { link, scores: vec![0.0; cells], precisions: vec![0.0; cells] }
     }
 
     /// Draws each cell's noisy score and its precision, given the labels and both sides' factors.
     pub fn draw(
         &mut self,
-        labels: &Regression,
+        lines: &Lines,
+        labels: &[f32],
         own: &mut Panel,
-        precisions: &mut [f64],
+        other: &Panel,
         seed: u64,
     ) {
-        let (lines, mixture) = (labels.lines, self.link.mixture());
-        let cells = (lines.split_cells(&mut self.scores), lines.split_cells(precisions));
+        let mixture = self.link.mixture();
+        let cells = (lines.split_cells(&mut self.scores), lines.split_cells(&mut self.precisions));
         lines.blocks(own).zip(cells).for_each(|(block, (scores, precisions))| {
             let mut rng = stream(seed, block.number as u64);
-            lines.sample_block(&block, labels.design, scores);
-            let labels = &labels.targets[lines.cells_of(&block.lines)];
+            lines.sample_block(&block, other, scores);
+            let labels = labels[lines.cells_of(&block.lines)].iter().map(|&label| f64::from(label));
             for ((score, precision), label) in scores.iter_mut().zip(precisions).zip(labels) {
                 let (margin, spread) = positive_margin(label * *score, mixture, &mut rng);
                 (*score, *precision) = (label * margin, 1.0 / (spread * spread));
             }
         });
-        let size = vector::norm(&self.scores) / (self.scores.len() as f64).sqrt();
-        self.noise_share = self.link.noise() / size;
     }
 }
 

@@ -6,13 +6,20 @@
 //! and spare components shrink away. For labels, only the sign of such a cell is known.
 
 mod average;
+mod chain;
+mod evidence;
 mod features;
 mod latent;
 mod noise;
 mod prior;
+mod record;
 mod sampler;
 mod side;
 mod spread;
 
+pub use chain::{ChainBlocks, ChainStart, ChainUpdate, LocalChain, RowSums};
+pub use evidence::LINE_SUMS;
+pub use features::{damped_product, features};
 pub use latent::BinaryLink;
-pub use sampler::{Posterior, Sampler, Sampling};
+pub use record::Posterior;
+pub use sampler::{Sampler, Sampling};

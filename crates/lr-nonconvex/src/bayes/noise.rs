@@ -1,6 +1,6 @@
 //! One side's share of the noise level.
 
-use lr_linalg::Rng;
+use lr_linalg::{Lane, Rng};
 use rand::RngExt;
 use rand_distr::Gamma;
 
@@ -12,6 +12,15 @@ const LEAST_NOISE: f64 = 1e-6;
 pub(super) struct Misfit {
     pub cells: f64,
     pub squares: f64,
+}
+
+impl Misfit {
+    /// That of the line in `slot`, from its [`LINE_SUMS`](super::LINE_SUMS) and `xᵀA·x − 2bᵀx`.
+    pub fn of(slot: usize, sums: &[Lane], quadratic: Lane) -> Self {
+        let (cells, data) = (sums[0].0[slot], sums[1].0[slot]);
+        // The difference is no more exact than its terms.
+        Self { cells, squares: (data + quadratic.0[slot]).max(f64::EPSILON * data) }
+    }
 }
 
 /// Draws each line's precision under a gamma prior that all lines share. The prior's shape follows

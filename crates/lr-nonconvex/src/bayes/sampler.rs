@@ -1,19 +1,18 @@
-//! The Markov chain, and one run of it.
+//! The Markov chain: the priors and the columns' half, and the order of a sweep.
+
+use std::borrow::Cow;
 
 use lr_core::{Axis, Entries, Error, Factored, Limits, Solver, Step};
-use lr_linalg::{Panel, Rng, normal, stream};
+use lr_linalg::{Panel, Rng, stream, vector};
 use rand::RngExt;
 
-use super::average::Average;
-use super::features::features;
-use super::latent::{BinaryLink, Latent};
-use super::side::Side;
-use super::spread::Spread;
+use super::chain::{ChainBlocks, ChainStart, ChainUpdate, LocalChain, RowSums, Update};
+use super::features::{damped_product, features};
+use super::latent::BinaryLink;
+use super::prior::Prior;
+use super::record::Posterior;
+use super::side::{Side, pinned};
 
-/// Spreads change little from sweep to sweep, so only every so many are measured.
-const SWEEPS_PER_SPREAD: usize = 8;
-/// Components begin small, so that strong ones grow before weak ones can fit noise.
-const FIRST_SIZE: f64 = 0.15;
 /// The priors behave as if this many more lines had factors the size of the noise's square root.
 const SCATTER_FLOOR: f64 = 5.0;
 /// The same for labels, whose noise is never small beside the signal. A higher floor would keep
@@ -24,13 +23,18 @@ const LABEL_SCATTER_FLOOR: f64 = 0.2;
 ///
 /// The chain keeps its state from one [`Sampling`] to the next.
 pub struct Sampler<'a> {
-    entries: &'a Entries,
-    sides: [Side; 2],
-    weights: Vec<f64>,
-    latent: Option<Latent>,
+    rows: Box<dyn ChainBlocks + 'a>,
+    row_count: usize,
+    row_sums: RowSums,
+    columns: Side,
+    priors: [Prior; 2],
+    /// For labels, their number.
+    labels: Option<usize>,
     rng: Rng,
     /// The root mean square of the noise in the last sweep.
     noise: f64,
+    /// The sum of the products of matching entries of the two priors' covariances.
+    energy: f64,
 }
 
 impl<'a> Sampler<'a> {
@@ -43,23 +47,7 @@ impl<'a> Sampler<'a> {
         noise: f64,
         seed: u64,
     ) -> Result<Self, Error> {
-        entries.problem().check()?;
-        let mut rng = stream(seed, 3);
-        let mut side = |axis: Axis, features: Panel| {
-            let (given, pinned) =
-                (axis.first((&start.u, &start.v)).0, axis.first((rank + 1, rank)).0);
-            let factor =
-                Panel::from_fn(given.nrows(), rank + 2, |line, a| match given.row(line).get(a) {
-                    _ if a >= rank => f64::from(a == pinned),
-                    Some(&value) => value,
-                    None => FIRST_SIZE * noise.sqrt() * normal(&mut rng),
-                });
-            Side::new(axis, factor, features)
-        };
-        let [rows, columns] = features(entries.mask(), seed)?;
-        let mut sides = [side(Axis::Rows, rows)?, side(Axis::Columns, columns)?];
-        sides[1].precisions.fill(noise.powi(-2));
-        Ok(Self { entries, sides, weights: vec![0.0; entries.len()], latent: None, rng, noise })
+        Self::here(entries, None, rank, start, noise, seed)
     }
 
     /// A chain for `labels` of ±1, which are the signs of such a matrix with the noise of `link`.
@@ -70,8 +58,71 @@ impl<'a> Sampler<'a> {
         rank: usize,
         seed: u64,
     ) -> Result<Self, Error> {
-        let sampler = Self::new(labels, rank, &Factored::zero(labels.shape()), link.noise(), seed)?;
-        Ok(Self { latent: Some(Latent::new(link, labels.len())), ..sampler })
+        let start = Factored::zero(labels.shape());
+        let sampler = Self::here(labels, Some(link), rank, &start, link.noise(), seed)?;
+        Ok(Self { labels: Some(labels.len()), ..sampler })
+    }
+
+    fn here(
+        entries: &'a Entries,
+        link: Option<BinaryLink>,
+        rank: usize,
+        start: &Factored,
+        noise: f64,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        entries.problem().check()?;
+        let [rows, columns] = [Axis::Rows, Axis::Columns].map(|axis| {
+            let lines = entries.mask().lines(axis);
+            (0..lines.count()).map(|line| lines.cells(line).len()).collect::<Vec<_>>()
+        });
+        let pattern = |x: &Panel, normal| Ok(damped_product(entries.mask(), x, normal));
+        let open = |start| {
+            let chain = LocalChain::new(entries, |_, value| value, ChainStart { link, ..start });
+            Ok(Box::new(chain) as _)
+        };
+        Self::on(open, features([&rows, &columns], seed, pattern)?, rank, start, noise, seed)
+    }
+
+    /// Like [`new`](Self::new), on the blocks that `open` sets up, and with their [`features`].
+    pub fn on(
+        open: impl FnOnce(ChainStart) -> Result<Box<dyn ChainBlocks + 'a>, Error>,
+        [features, column_features]: [Panel; 2],
+        rank: usize,
+        start: &Factored,
+        noise: f64,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let prior = |features, axis| Prior::new(features, rank + 2, pinned(axis, rank));
+        let priors = [prior(&features, Axis::Rows)?, prior(&column_features, Axis::Columns)?];
+        let (mut rng, all_rows, factor) = (stream(seed, 3), start.shape().0, start.u.clone());
+        let mut columns =
+            Side::new(Axis::Columns, rank, &start.v, column_features, noise, &mut rng);
+        columns.draw.precisions.fill(noise.powi(-2));
+        let mut rows = open(ChainStart {
+            rank,
+            noise,
+            link: None,
+            seed,
+            all_rows,
+            first: 0,
+            factor,
+            features,
+        })?;
+        let row_sums = rows.statistics()?.0;
+        let mut sampler = Self {
+            rows,
+            row_count: all_rows,
+            row_sums,
+            columns,
+            priors,
+            labels: None,
+            rng,
+            noise,
+            energy: 0.0,
+        };
+        sampler.share_columns(1.0)?;
+        Ok(sampler)
     }
 
     /// A run that discards `burn_in` sweeps and then averages about `samples`, blind to the known
@@ -81,68 +132,59 @@ impl<'a> Sampler<'a> {
         burn_in: usize,
         samples: usize,
         held: &[(usize, usize)],
-    ) -> Sampling<'_, 'a> {
-        for (side, axis) in self.sides.iter_mut().zip([Axis::Rows, Axis::Columns]) {
-            let lines = self.entries.mask().lines(axis);
-            let place = |&cell: &(usize, usize)| {
-                let (line, position) = axis.first(cell);
-                Some(
-                    lines.cells(line).start
-                        + lines.line(line).binary_search(&(position as u32)).ok()?,
-                )
-            };
-            side.held = held.iter().filter_map(place).collect();
-        }
-        let shape = (self.entries.shape().0 + 1, self.entries.shape().1 + 1);
-        let average =
-            held.is_empty().then(|| Average::new(shape, self.sides[0].factor.ncols(), samples));
-        let held = held.iter().map(|&cell| (cell, 0.0, 0.0)).collect();
-        Sampling {
-            sampler: self,
-            burn_in,
-            samples,
-            taken: 0,
-            held,
-            average,
-            spread: Spread::new(shape),
-        }
+    ) -> Result<Sampling<'_, 'a>, Error> {
+        // In this order, the blocks' results follow one another.
+        let mut order: Vec<usize> = (0..held.len()).collect();
+        order.sort_by_key(|&k| held[k]);
+        self.tell(Update::Begin { samples, held: order.iter().map(|&k| held[k]).collect() })?;
+        Ok(Sampling { sampler: self, burn_in, samples, taken: 0, order })
+    }
+
+    fn tell(&mut self, update: Update) -> Result<(), Error> {
+        self.rows.update(ChainUpdate(update))
+    }
+
+    fn share_columns(&mut self, rescale: f64) -> Result<(), Error> {
+        let draw = &self.columns.draw;
+        let (factor, precisions) = (Cow::Borrowed(&draw.factor), Cow::from(&draw.precisions));
+        let law = draw.law.clone();
+        self.rows.update(ChainUpdate(Update::Columns { factor, precisions, law, rescale }))
     }
 
     fn sweep(&mut self) -> Result<(), Error> {
         // The floor under the priors' scatter lets spare components shrink along with the noise.
-        let floor =
-            self.noise * if self.latent.is_some() { LABEL_SCATTER_FLOOR } else { SCATTER_FLOOR };
-        let Self { sides: [rows, columns], entries, weights, latent, rng, .. } = self;
-        rows.draw(entries, columns, floor, weights, latent.as_mut(), rng.random())?;
-        columns.draw(entries, rows, floor, weights, latent.as_mut(), rng.random())?;
-        if latent.is_some() {
-            return Ok(());
-        }
+        let learns_noise = self.labels.is_none();
+        let floor = self.noise * if learns_noise { SCATTER_FLOOR } else { LABEL_SCATTER_FLOOR };
+        let moments = &self.row_sums[..self.row_sums.len() - 2];
+        let law = self.priors[0].draw(moments, floor, &mut self.rng)?;
+        let column_law = self.priors[1].draw(&self.columns.moments(), floor, &mut self.rng)?;
+        let [u, v] = [&law, &column_law].map(|law| law.covariance.as_ref());
+        let pairs = (0..self.rank()).flat_map(|a| (0..self.rank()).map(move |b| (a, b)));
+        self.energy = pairs.map(|at| u[at] * v[at]).sum();
+
+        let seed = self.rng.random();
+        self.tell(Update::Rows { law, seed })?;
+        let evidence;
+        (self.row_sums, evidence) = self.rows.statistics()?;
+        self.columns.redraw(column_law, &*evidence, learns_noise, self.rng.random());
+        drop(evidence);
+
         // Only the product of the two precisions matters, so the rows' are kept near 1.
-        let level =
-            |side: &Side| side.precisions.iter().sum::<f64>() / side.precisions.len() as f64;
-        let shift = level(rows);
-        lr_linalg::vector::scale(&mut rows.precisions, 1.0 / shift);
-        lr_linalg::vector::scale(&mut columns.precisions, shift);
-        let mut sorted = columns.precisions.clone();
-        self.noise = sorted
-            .select_nth_unstable_by(columns.precisions.len() / 2, f64::total_cmp)
-            .1
-            .powf(-0.5);
-        Ok(())
+        let level = self.row_sums[self.row_sums.len() - 2] / self.row_count as f64;
+        let precisions = &mut self.columns.draw.precisions;
+        vector::scale(precisions, level);
+        let (mut sorted, middle) = (precisions.clone(), precisions.len() / 2);
+        self.noise = sorted.select_nth_unstable_by(middle, f64::total_cmp).1.powf(-0.5);
+        self.share_columns(1.0 / level)
     }
 
     /// The penalty at which a nuclear-norm fit would shrink about as much as the priors do.
     pub fn equivalent_lambda(&self) -> f64 {
-        let ([rows, columns], rank) = (&self.sides, self.rank());
-        let (u, v) = (&rows.prior.covariance, &columns.prior.covariance);
-        let energy: f64 =
-            (0..rank).flat_map(|a| (0..rank).map(move |b| u[(a, b)] * v[(a, b)])).sum();
-        self.noise.powi(2) / (energy / rank as f64).sqrt()
+        self.noise.powi(2) / (self.energy / self.rank() as f64).sqrt()
     }
 
     fn rank(&self) -> usize {
-        self.sides[0].factor.ncols() - 2
+        self.columns.draw.factor.ncols() - 2
     }
 }
 
@@ -156,47 +198,24 @@ pub struct Sampling<'s, 'a> {
     burn_in: usize,
     samples: usize,
     taken: usize,
-    /// Each held cell, with the sum of its samples, and that of the earlier half less the later.
-    held: Vec<((usize, usize), f64, f64)>,
-    average: Option<Average>,
-    spread: Spread,
-}
-
-/// What a run found. Both matrices have one more row and one more column than the data, which
-/// stand for those of which nothing is known.
-pub struct Posterior {
-    /// The mean of the matrix, unless cells were held out.
-    pub mean: Option<Factored>,
-    /// The variance of each cell about the mean, noise included.
-    pub variance: Factored,
-    /// The mean of each held cell, and a value of the size of that mean's sampling error.
-    pub held: Vec<(f64, f64)>,
+    /// The caller's number for each held cell, as the blocks have them.
+    order: Vec<usize>,
 }
 
 impl Sampling<'_, '_> {
-    fn record(&mut self) {
-        let [rows, columns] = &self.sampler.sides;
-        let sign = if 2 * self.taken < self.samples { 1.0 } else { -1.0 };
-        for ((i, j), sum, contrast) in &mut self.held {
-            let sample: f64 =
-                rows.factor.row(*i).iter().zip(columns.factor.row(*j)).map(|(a, b)| a * b).sum();
-            (*sum, *contrast) = (*sum + sample, *contrast + sign * sample);
+    /// The averages so far, or one draw if the burn-in is not over.
+    pub fn posterior(self) -> Result<Posterior, Error> {
+        if self.sampler.columns.draw.law.is_none() {
+            self.sampler.sweep()?;
         }
-        self.average.iter_mut().for_each(|average| average.add(rows, columns));
-        if self.taken.is_multiple_of(SWEEPS_PER_SPREAD.min(self.samples / 8 + 1)) {
-            self.spread.add(&self.sampler.sides);
-        }
-        self.taken += 1;
-    }
-
-    /// The averages so far, or the current draw if the burn-in is not over.
-    pub fn posterior(mut self) -> Posterior {
         if self.taken == 0 {
-            self.record();
+            self.sampler.tell(Update::Record)?;
         }
-        let taken = self.taken as f64;
-        let held = self.held.iter().map(|held| (held.1 / taken, held.2 / taken)).collect();
-        Posterior { mean: self.average.map(Average::finish), variance: self.spread.finish(), held }
+        let mut posterior = self.sampler.rows.posterior()?;
+        for (held, k) in posterior.held.clone().into_iter().zip(self.order) {
+            posterior.held[k] = held;
+        }
+        Ok(posterior)
     }
 }
 
@@ -207,13 +226,16 @@ impl Solver for Sampling<'_, '_> {
 
     fn step(&mut self, _tolerance: f64) -> Result<Step, Error> {
         self.sampler.sweep()?;
-        match self.burn_in.checked_sub(1) {
-            Some(left) => self.burn_in = left,
-            None => self.record(),
+        if let Some(left) = self.burn_in.checked_sub(1) {
+            self.burn_in = left;
+        } else {
+            self.sampler.tell(Update::Record)?;
+            self.taken += 1;
         }
         let optimality = (self.taken > 0).then(|| 1.0 / self.taken as f64);
-        let Sampler { latent, noise, .. } = &*self.sampler;
-        let objective = latent.as_ref().map_or(*noise, |latent| latent.noise_share);
-        Ok(Step { objective, optimality, rank: self.sampler.rank(), end: None })
+        let Sampler { labels, noise, row_sums, .. } = &*self.sampler;
+        let scores =
+            labels.map_or(1.0, |count| (row_sums[row_sums.len() - 1] / count as f64).sqrt());
+        Ok(Step { objective: noise / scores, optimality, rank: self.sampler.rank(), end: None })
     }
 }

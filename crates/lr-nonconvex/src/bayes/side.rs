@@ -1,13 +1,14 @@
 //! The rows or the columns of the model, and their draw given the other side.
 
-use lr_core::{Axis, Entries, Error};
-use lr_linalg::{LANES, Panel, Regression, Systems, normal, stream, vector};
-use rand::RngExt;
+use lr_core::Axis;
+use lr_core::faer::{Accum, MatMut};
+use lr_linalg::{
+    Equations, LANES, Lane, Panel, Rng, Systems, multiply_into, normal, stream, vector,
+};
 use rayon::prelude::*;
 
-use super::latent::Latent;
 use super::noise::{self, Misfit};
-use super::prior::Prior;
+use super::prior::Law;
 
 /// Each draw lands on the far side of its conditional mean, with this correlation to the last
 /// (Adler 1981). The posterior is unchanged, and averages settle sooner.
@@ -15,123 +16,124 @@ pub(super) const OVERSHOOT: f64 = -0.7;
 /// The least shapes of the rows' and the columns' noise priors. A line that claims to be much more
 /// exact than the rest draws the factors to itself. Columns, being variables, may differ more.
 const LEAST_SHAPES: (f64, f64) = (12.0, 4.0);
+/// Components begin small, so that strong ones grow before weak ones can fit noise.
+const FIRST_SIZE: f64 = 0.15;
 
-pub(super) struct Side {
-    axis: Axis,
+/// Where the chain stands on one side.
+pub(super) struct Draw {
     /// `[u, a, 1]` for rows and `[v, 1, b]` for columns.
     pub factor: Panel,
     /// The draw before.
     pub previous: Panel,
-    pub prior: Prior,
     pub precisions: Vec<f64>,
-    /// The cells to leave out, rising, in this side's order.
-    pub held: Vec<usize>,
+    /// The prior of the factor, once there has been a draw.
+    pub law: Option<Law>,
 }
 
-impl Side {
-    pub fn new(axis: Axis, factor: Panel, features: Panel) -> Result<Self, Error> {
-        let (lines, width) = (factor.nrows(), factor.ncols());
-        let prior = Prior::new(features, width, axis.first((width - 1, width - 2)).0)?;
-        Ok(Self {
-            axis,
-            previous: factor.clone(),
-            factor,
-            prior,
-            precisions: vec![1.0; lines],
-            held: Vec::new(),
-        })
+impl Draw {
+    pub fn new(factor: Panel) -> Self {
+        let (previous, precisions) = (factor.clone(), vec![1.0; factor.nrows()]);
+        Self { factor, previous, precisions, law: None }
     }
 
-    /// Draws the prior, the factors and the precisions. `weights` has room for one value per cell.
-    /// Labels come with their `latent` scores, whose noise the link fixes.
-    pub fn draw(
-        &mut self,
-        entries: &Entries,
-        other: &Self,
-        floor: f64,
-        weights: &mut [f64],
-        mut latent: Option<&mut Latent>,
-        seed: u64,
-    ) -> Result<(), Error> {
-        let mut rng = stream(seed, u64::MAX);
-        self.prior.draw(&self.factor, floor, &mut rng)?;
-        let given = entries.regression(self.axis, &other.factor);
-        match &mut latent {
-            Some(latent) => latent.draw(&given, &mut self.factor, weights, rng.random()),
-            None => self.fill_weights(&given, other, weights),
-        }
-        self.held.iter().for_each(|&cell| weights[cell] = 0.0);
-        let (learns_noise, lines) = (latent.is_none(), given.lines);
-        let targets = latent.map_or(given.targets, |latent| &latent.scores);
-        let regression = Regression { targets, weights: Some(weights), ..given };
-        std::mem::swap(&mut self.factor, &mut self.previous);
-        let over = OVERSHOOT;
-        let (recall, shake) = (vec![over; other.factor.ncols()], (1.0 - over * over).sqrt());
-        let scratch = || (Systems::default(), Vec::new());
-        let misfits =
-            lines.blocks(&mut self.factor).map_init(scratch, |(systems, fitted), mut block| {
-                let mut rng = stream(seed, block.number as u64);
-                for batch in block.lines.clone().collect::<Vec<_>>().chunks(LANES) {
-                    regression.normal_equations(batch, systems);
-                    self.prior.add_to(batch, systems);
-                    // With A = L·Lᵀ, the mean is L⁻ᵀL⁻¹b, and L⁻ᵀz has the covariance A⁻¹.
-                    systems.factor();
-                    systems.forward();
-                    for x in systems.vector_mut().iter_mut().flat_map(|lane| &mut lane.0) {
-                        *x = (1.0 - over) * *x + shake * normal(&mut rng);
-                    }
-                    systems.backward();
-                    systems.add_rows(batch, &recall, &self.previous);
-                    systems.store(batch, &mut block.rows);
-                }
-                if !learns_noise {
-                    return Vec::new();
-                }
-                let cells = lines.cells_of(&block.lines);
-                fitted.resize(cells.len(), 0.0);
-                lines.sample_block(&block, &other.factor, fitted);
-                vector::combine(fitted, 1.0, -1.0, &given.targets[cells.clone()]);
-                let misfit = |line: usize| {
-                    let own = lines.cells(line);
-                    let pairs = fitted[own.start - cells.start..].iter().zip(&weights[own]);
-                    let add = |(cells, squares), (e, &w): (&f64, &f64)| {
-                        (cells + u32::from(w > 0.0), squares + w * (e * e + noise::FLOOR))
-                    };
-                    let (cells, squares) = pairs.fold((0, 0.0), add);
-                    Misfit { cells: cells.into(), squares: squares / self.precisions[line] }
-                };
-                block.lines.map(misfit).collect::<Vec<_>>()
-            });
-        let misfits = misfits.collect::<Vec<_>>().concat();
-        if learns_noise {
-            noise::draw(&mut self.precisions, &misfits, self.axis.first(LEAST_SHAPES).0, &mut rng);
-        }
-        Ok(())
+    pub fn law(&self) -> &Law {
+        self.law.as_ref().expect("a sweep comes before any record")
     }
 
-    /// The precision of every cell.
-    fn fill_weights(&self, given: &Regression, other: &Self, weights: &mut [f64]) {
-        let lines = given.lines;
-        lines.ranges().zip(lines.split_cells(weights)).for_each(|(block, mut rest)| {
-            for line in block {
-                let own;
-                (own, rest) = rest.split_at_mut(lines.cells(line).len());
-                for (weight, &j) in own.iter_mut().zip(lines.line(line)) {
-                    *weight = self.precisions[line] * other.precisions[j as usize];
-                }
-                if let Some(given) = given.weights {
-                    own.iter_mut()
-                        .zip(&given[lines.cells(line)])
-                        .for_each(|(weight, given)| *weight *= given);
-                }
-            }
-        });
-    }
-
-    /// The factor, with one more row for a line of which nothing is known.
+    /// Adds the factor to `sum`, which has one more row for a line of which nothing is known.
     pub fn add_to(&self, sum: &mut Panel) {
         let known = self.factor.padded();
         vector::combine(&mut sum.padded_mut()[..known.len()], 1.0, 1.0, known);
-        vector::combine(sum.row_mut(self.factor.nrows()), 1.0, 1.0, &self.prior.unseen);
+        vector::combine(sum.row_mut(self.factor.nrows()), 1.0, 1.0, &self.law().unseen);
+    }
+}
+
+/// The coordinate of a side's factor that is held at 1.
+pub(super) fn pinned(axis: Axis, rank: usize) -> usize {
+    axis.first((rank + 1, rank)).0
+}
+
+pub(super) struct Side {
+    axis: Axis,
+    pub draw: Draw,
+    features: Panel,
+    /// `Λ·Bᵀfᵢ` for each line.
+    pulls: Panel,
+}
+
+impl Side {
+    /// `rank` components, begun from the leading ones of `start`.
+    pub fn new(
+        axis: Axis,
+        rank: usize,
+        start: &Panel,
+        mut features: Panel,
+        noise: f64,
+        rng: &mut Rng,
+    ) -> Self {
+        let lines = start.nrows();
+        let factor = Panel::from_fn(lines, rank + 2, |line, a| match start.row(line).get(a) {
+            _ if a >= rank => f64::from(a == pinned(axis, rank)),
+            Some(&value) => value,
+            None => FIRST_SIZE * noise.sqrt() * normal(rng),
+        });
+        features.truncate(lines);
+        Self { axis, draw: Draw::new(factor), features, pulls: Panel::zeros(lines, rank + 2) }
+    }
+
+    /// What [`Prior::draw`](super::prior::Prior::draw) needs of the factor.
+    pub fn moments(&self) -> Vec<f64> {
+        let factor = self.draw.factor.as_ref();
+        let (width, height) = (factor.ncols(), factor.ncols() + self.features.ncols());
+        let mut moments = vec![0.0; height * width];
+        let (gram, cross) = MatMut::from_column_major_slice_mut(&mut moments, height, width)
+            .split_at_row_mut(width);
+        multiply_into(gram, Accum::Replace, 1.0, factor.transpose(), factor);
+        multiply_into(cross, Accum::Replace, 1.0, self.features.as_ref().transpose(), factor);
+        moments
+    }
+
+    /// Draws the factors under the prior `law`, and then the precisions unless a link fixes them.
+    /// The `evidence` is weighted by everything but the lines' own precisions.
+    pub fn redraw(&mut self, law: Law, evidence: &dyn Equations, learns_noise: bool, seed: u64) {
+        let Self { draw: Draw { factor, previous, precisions, .. }, pulls, features, .. } = self;
+        multiply_into(pulls.as_mut(), Accum::Replace, 1.0, features.as_ref(), law.slopes.as_ref());
+        std::mem::swap(factor, previous);
+        let (ones, recall) = (vec![1.0; factor.ncols()], vec![OVERSHOOT; factor.ncols()]);
+        let shake = (1.0 - OVERSHOOT * OVERSHOOT).sqrt();
+        let scratch = <[Systems; 2]>::default;
+        let misfits = evidence.blocks(factor).map_init(scratch, |[cells, systems], mut block| {
+            let mut rng = stream(seed, block.number as u64);
+            let mut misfits = Vec::with_capacity(block.lines.len());
+            evidence.visit(block.lines, cells, &mut |batch, cells, sums| {
+                let mut own = Lane([1.0; LANES]);
+                if learns_noise {
+                    own.0[..batch.len()].copy_from_slice(&precisions[batch[0]..][..batch.len()]);
+                }
+                systems.assign_scaled(cells, own);
+                systems.add_matrix(&law.precision);
+                systems.add_rows(batch, &ones, pulls);
+                // With A = L·Lᵀ, the mean is L⁻ᵀL⁻¹b, and L⁻ᵀz has the covariance A⁻¹.
+                systems.factor();
+                systems.forward();
+                for x in systems.vector_mut().iter_mut().flat_map(|lane| &mut lane.0) {
+                    *x = (1.0 - OVERSHOOT) * *x + shake * normal(&mut rng);
+                }
+                systems.backward();
+                systems.add_rows(batch, &recall, previous);
+                systems.store(batch, &mut block.rows);
+                if learns_noise {
+                    let quadratic = cells.quadratic(systems);
+                    misfits.extend((0..batch.len()).map(|slot| Misfit::of(slot, sums, quadratic)));
+                }
+            });
+            misfits
+        });
+        let misfits = misfits.collect::<Vec<_>>().concat();
+        if learns_noise {
+            let least_shape = self.axis.first(LEAST_SHAPES).0;
+            noise::draw(precisions, &misfits, least_shape, &mut stream(seed, u64::MAX));
+        }
+        self.draw.law = Some(law);
     }
 }

@@ -2,9 +2,10 @@
 
 use lr_core::Factored;
 use lr_core::faer::{MatRef, Scale};
-use lr_linalg::{Panel, vector};
+use lr_linalg::Panel;
+use lr_linalg::vector::{self, mean};
 
-use super::side::{OVERSHOOT, Side};
+use super::side::{Draw, OVERSHOOT};
 
 /// Sums, over samples, for the lines of one side and one more of which nothing is known.
 #[derive(Clone)]
@@ -30,10 +31,6 @@ fn quadratic(rows: &Panel, metric: MatRef<'_, f64>) -> Vec<f64> {
         .collect()
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 /// Adds `factor·values` to the known lines' sums, and `unseen` to the last.
 fn accumulate(sums: &mut [f64], factor: f64, values: &[f64], unseen: f64) {
     vector::combine(&mut sums[..values.len()], 1.0, factor, values);
@@ -51,15 +48,15 @@ impl Spread {
         Self { sides: [sums(rows), sums(cols)], samples: 0.0 }
     }
 
-    pub fn add(&mut self, sides: &[Side; 2]) {
+    pub fn add(&mut self, sides: [&Draw; 2]) {
         for (own, other) in [(0, 1), (1, 0)] {
-            let (side, design) = (&sides[own], &sides[other].factor);
+            let (side, design) = (sides[own], &sides[other].factor);
             // The step between two draws has 2(1 − overshoot) times the covariance of one.
             let mut step = side.factor.clone();
             step.combine(1.0, -1.0, &side.previous);
             let metric = design.gram() * Scale(1.0 / design.nrows() as f64);
             let unseen = (0..metric.ncols())
-                .map(|a| metric.col(a).transpose() * side.prior.covariance.col(a))
+                .map(|a| metric.col(a).transpose() * side.law().covariance.as_ref().col(a))
                 .sum();
             accumulate(
                 &mut self.sides[own].doubt,

@@ -1,10 +1,10 @@
 //! The last stage: whether its fit is the answer, or needs other components or more steps.
 
-use lr_core::{Error, Status, certify_roughly, has_run_away};
-use lr_linalg::Svd;
+use lr_core::{Error, Factored, Status, certify_roughly, is_runaway};
+use lr_linalg::{Svd, product};
 
 use super::{MOST_STAGE_STEPS, ROUGH, RankGrowth};
-use crate::components::grow;
+use crate::components::Components;
 
 /// Reviews in a row that fail to shrink the gap, before the fit counts as stalled.
 const PATIENCE: usize = 12;
@@ -21,7 +21,8 @@ impl RankGrowth<'_> {
 
     fn predicted_change(&self) -> f64 {
         // No step gains more than all of the objective, whatever a singular model predicts.
-        (2.0 * self.stage.decrement().max(0.0).min(self.stage.objective())).sqrt() / self.data_norm
+        (2.0 * self.stage.decrement().max(0.0).min(self.stage.objective())).sqrt()
+            / self.data_norm()
     }
 
     /// Whether the last stage of a capped fit has nothing more to gain.
@@ -32,15 +33,20 @@ impl RankGrowth<'_> {
 
     /// Starts the last stage again if `x`, with what exceeds `bar` outside it, has other
     /// components than the current fit. Returns whether it did.
-    fn reshape(&mut self, x: Svd, bar: f64, tolerance: f64) -> Result<bool, Error> {
-        let (width, kept) = (self.stage.v().ncols(), x.s.len());
-        let outside = self.candidates(&x, tolerance)?;
-        let x = grow(&self.blocks, x, outside, bar, self.target);
-        let changed = kept != width || x.s.len() != kept;
+    fn reshape(&mut self, x: &Components, bar: f64, tolerance: f64) -> Result<bool, Error> {
+        let outside = self.candidates(x, tolerance)?;
+        let grown = x.grown(&*self.blocks, outside, bar, self.target)?;
+        let changed = x.count() != self.stage.v().ncols() || grown.s.len() != x.count();
         if changed {
-            self.begin_stage(&x, self.target);
+            self.begin_stage(&grown, self.target)?;
         }
         Ok(changed)
+    }
+
+    fn has_run_away(&self) -> Result<bool, Error> {
+        let squares = self.blocks.row_gram()?.dot(&self.stage.v().gram().as_ref().into());
+        let growth = (squares * self.blocks.outline().density()).sqrt() / self.data_norm();
+        Ok(is_runaway(growth, || self.misfit().sqrt() / self.data_norm()))
     }
 
     /// Reviews the last stage of a capped fit.
@@ -49,13 +55,13 @@ impl RankGrowth<'_> {
         self.review_at = 0.0;
         if self.target > 0.0 {
             let x = self.pruned(self.penalty(self.target))?;
-            if self.reshape(x, (1.0 + 1e-4) * self.target, if settled { 1e-3 } else { ROUGH })? {
+            if self.reshape(&x, (1.0 + 1e-4) * self.target, if settled { 1e-3 } else { ROUGH })? {
                 return Ok((None, None));
             }
         }
         Ok(if !(settled || stuck) {
             (None, None)
-        } else if self.target == 0.0 && has_run_away(self.blocks.entries(), &self.tall()) {
+        } else if self.target == 0.0 && self.has_run_away()? {
             (None, Some(Status::Diverged))
         } else {
             (
@@ -68,10 +74,13 @@ impl RankGrowth<'_> {
     /// Reviews the last stage of a convex fit.
     pub(super) fn review_convex(&mut self, tolerance: f64) -> Result<Verdict, Error> {
         let x = self.pruned(self.penalty(self.target))?;
-        let problem = self.blocks.entries().problem();
-        let proof = certify_roughly(&problem, &x, self.target, tolerance / 4.0, self.seed)?;
+        let unproved = || Error::Blocks("on several machines, a penalty needs a rank too".into());
+        let problem = self.blocks.whole().ok_or_else(unproved)?.problem();
+        let u = product(self.blocks.rows()?.as_ref(), x.svd.u.as_ref());
+        let whole = Svd { u, ..x.svd.clone() };
+        let proof = certify_roughly(&problem, &whole, self.target, tolerance / 4.0, self.seed)?;
         if proof.gap <= tolerance {
-            self.proved = Some((x, proof));
+            self.proved = Some((Factored::from_svd(&whole), proof));
             return Ok((Some(proof.gap), None));
         }
         let improved = proof.gap < 0.9 * self.best_gap.0;
@@ -83,13 +92,13 @@ impl RankGrowth<'_> {
         );
         let sharpness =
             (ROUGH * 0.3f64.powi(self.best_gap.1 as i32)).max(excess.clamp(1e-8, ROUGH));
-        if self.reshape(x.clone(), (1.0 + tolerance / 2.0) * self.target, sharpness)? {
-            if self.stage.v().ncols() > x.s.len() && excess > ROUGH {
+        if self.reshape(&x, (1.0 + tolerance / 2.0) * self.target, sharpness)? {
+            if self.stage.v().ncols() > x.count() && excess > ROUGH {
                 self.best_gap.1 = 0;
             }
         } else if !improved || self.stuck {
             // A new stage balances the factors, which steps do only slowly at a small penalty.
-            self.begin_stage(&x, self.target);
+            self.begin_stage(&x.svd, self.target)?;
         }
         if excess <= ROUGH {
             // The gap falls as the gradient does, which is as the root of the decrement.

@@ -3,7 +3,6 @@
 use lr_core::Error;
 
 use super::{MOST_STAGE_STEPS, ROUGH, RankGrowth};
-use crate::components::grow;
 
 /// A stage on the way ends when it could gain only this share of its objective or penalty.
 const LOOSE: f64 = 1e-3;
@@ -28,7 +27,7 @@ impl RankGrowth<'_> {
     /// the tolerance, the stages that are left have nothing to gain.
     pub(super) fn early_residual(&self) -> Option<f64> {
         (self.target == 0.0 && self.stage.lambda() > 0.0)
-            .then(|| self.misfit().sqrt() / self.data_norm)
+            .then(|| self.misfit().sqrt() / self.data_norm())
     }
 
     /// Ends a stage on the way to the target penalty.
@@ -41,7 +40,7 @@ impl RankGrowth<'_> {
         // A capped fit has few places, so a component must stand out clearly to take one.
         let bar = if self.cap().is_some() && !first { 1.5 } else { 1.0 } * penalty.lambda;
         let all_stand_out = outside.s.last().is_some_and(|&least| least > bar);
-        let x = grow(&self.blocks, x, outside, bar, penalty.lambda);
+        let x = x.grown(&*self.blocks, outside, bar, penalty.lambda)?;
         let mut lambda = penalty.lambda;
         if !first && !all_stand_out {
             let weakest = x.s.last().map_or(0.0, |sigma| sigma * penalty.density);
@@ -54,7 +53,6 @@ impl RankGrowth<'_> {
                 lambda = 0.0;
             }
         }
-        self.begin_stage(&x, lambda);
-        Ok(())
+        self.begin_stage(&x, lambda)
     }
 }

@@ -14,9 +14,9 @@ fn instance(seed: u64) -> Instance {
 
 fn posterior(entries: &Entries, held: &[(usize, usize)]) -> Posterior {
     let mut sampler = Sampler::new(entries, 10, &Factored::zero(entries.shape()), 1.0, 0).unwrap();
-    let mut sampling = sampler.sampling(40, 80, held);
+    let mut sampling = sampler.sampling(40, 80, held).unwrap();
     converge(&mut sampling);
-    sampling.posterior()
+    sampling.posterior().unwrap()
 }
 
 #[test]
