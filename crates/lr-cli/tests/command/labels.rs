@@ -55,7 +55,9 @@ fn a_stored_model_predicts_transforms_and_recommends() {
         let scored = folder.json("predict m.npz pairs.csv -o out.csv", 0);
         assert!(scored["rmse"].as_f64().unwrap() < 0.1, "{scored}");
         let top = folder.run("recommend m.npz --top 1 --exclude in.csv", 0).out;
-        assert_mentions(&top, &["u0,m0,1,0.9", "u1,m3,1,"]);
+        assert_mentions(&top, &["u1,m3,1,"]);
+        let chance = top.lines().find_map(|line| line.strip_prefix("u0,m0,1,")).unwrap();
+        assert!(chance.parse::<f64>().unwrap() > 0.9, "{top}");
         folder.run("transform m.npz new.csv --triplets -o out.npy", 0);
         let new = lr_io::read(folder.path("out.npy"), &Default::default()).unwrap();
         let yes = new.entries().unwrap().values().iter().filter(|&&p| p > 0.8).count();

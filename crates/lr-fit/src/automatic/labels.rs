@@ -10,7 +10,7 @@ use super::posterior::{SHOWN, clear_rank, known_part, misfit, stored};
 use super::probe::probe;
 use super::spread::{row_law, spectrum};
 use super::trial::{few_cells_warning, folds, without_jitter};
-use super::{affordable_samples, width};
+use super::{affordable_samples, narrowed, width};
 use crate::binary::{as_bit, tune_ridge};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
@@ -48,11 +48,12 @@ pub(crate) fn fit(
     control: &Control,
 ) -> Result<Fit, Error> {
     let mut budget = Budget::new(control);
-    let supported = probe(&Data::new(labels, pattern, table)?, settings, &mut budget)?.x.width();
+    let probe = probe(&Data::new(labels, pattern, table)?, settings, &mut budget)?;
     // Least squares spends further components on the bend of the link.
-    let rank = width(pattern, supported / 2, settings.rank);
+    let rank = width(pattern, probe.x.width() / 2, settings.rank);
     let samples =
         (SLOWNESS * affordable_samples(pattern, rank)).clamp(*SAMPLES.start(), *SAMPLES.end());
+    let rank = narrowed(rank, &probe, pattern)?;
     let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
     let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, &mut budget)?;
     let mut sampling = sampler.sampling(samples / 16, samples, &[])?;

@@ -28,7 +28,7 @@ use self::budget::Budget;
 use self::choices::Choice;
 pub(crate) use self::labels::fit as fit_labels;
 pub(crate) use self::posterior::misfit;
-use self::probe::probe;
+use self::probe::{Probe, probe};
 use self::trial::Trial;
 
 use crate::pattern::Pattern;
@@ -89,13 +89,10 @@ fn fit_in(data: &Data, settings: &Settings, control: &Control, links: bool) -> R
     if budget.is_spent() || probe.is_answer(pattern, settings.rank)? {
         return exact::fit(data, &probe, budget);
     }
-    let mut rank = width(pattern, probe.x.width(), settings.rank);
+    let rank = width(pattern, probe.x.width(), settings.rank);
     let samples =
         samples(affordable_samples(pattern, rank) as f64).min(pattern.cells().max(TINY_SAMPLES));
-    if probe.is_clear_cut(pattern)? {
-        // Two lanes hold the offsets, and at least two more are spare.
-        rank = rank.min((probe.x.width() + 4).next_multiple_of(LANES) - 2);
-    }
+    let rank = narrowed(rank, &probe, pattern)?;
 
     let choices = Choice::all(data, settings.scale || settings.center == Center::Columns, links)?;
     let counts = [Axis::Rows, Axis::Columns].map(|axis| pattern.counts(axis));
@@ -134,6 +131,13 @@ fn width(pattern: &Pattern, supported: usize, most: Option<usize>) -> usize {
     let (rows, cols) = pattern.shape();
     let lanes = (supported + supported / 2 + SPARE_COMPONENTS).next_multiple_of(LANES);
     (lanes - 2).min(rows.min(cols)).min(most.unwrap_or(usize::MAX))
+}
+
+/// Fewer than `rank` components if the probe's are all there is: two more, and the two offsets, in whole
+/// lanes.
+fn narrowed(rank: usize, probe: &Probe, pattern: &Pattern) -> Result<usize, Error> {
+    let enough = (probe.x.width() + 4).next_multiple_of(LANES) - 2;
+    Ok(if probe.is_clear_cut(pattern)? { rank.min(enough) } else { rank })
 }
 
 fn affordable_samples(pattern: &Pattern, rank: usize) -> usize {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use lr_core::{Axis, Entries, Factored, is_runaway};
-use lr_linalg::Panel;
+use lr_linalg::{Panel, vector};
 use lr_nonconvex::is_well_sampled;
 
 use super::budget::Budget;
@@ -32,6 +32,9 @@ const HUNT_WORK: f64 = 5e8;
 const CLIFF: f64 = 30.0;
 /// So does one that explains this many times as much, if the next is smaller by the second factor.
 const LOW_CLIFF: (f64, f64) = (5.0, 2.0);
+
+/// A sampler's start is rounded to about this many steps to the size of the noise.
+const GRID: f64 = 32.0;
 
 /// The best fit that the probe saw.
 pub(super) struct Probe {
@@ -210,8 +213,14 @@ impl Probe {
             Some(entry) => entry * (self.units.scales[j] / to.scales[j]),
             None => -to.offsets[j] / to.scales[j],
         });
-        let start = Factored::from_svd(&Factored { u, v }.svd()?);
-        let noise = data.store.misfits(&start, to)?[0];
-        Ok(if noise < 1.0 { (start, noise.max(1e-6)) } else { nothing })
+        let mut start = Factored::from_svd(&Factored { u, v }.svd()?);
+        let noise = data.store.misfits(&start, to)?[0].max(1e-6);
+        // A chain magnifies the last bits, which depend on the data's unit. A grid drops them.
+        let step = vector::binary_scale(noise) / GRID;
+        let rounded = |value: f64| (value / step).round() * step;
+        for entry in start.u.padded_mut().iter_mut().chain(start.v.padded_mut()) {
+            *entry = rounded(*entry);
+        }
+        Ok(if noise < 1.0 { (start, rounded(noise)) } else { nothing })
     }
 }
