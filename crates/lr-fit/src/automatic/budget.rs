@@ -59,7 +59,7 @@ impl<'a> Budget<'a> {
         Ok(())
     }
 
-    pub fn into_report(self) -> Report {
-        self.report
+    pub fn report(&self) -> Report {
+        self.report.clone()
     }
 }

@@ -21,7 +21,7 @@ const LOOSE: f64 = 1e-2;
 const MOST_STEPS: usize = 500;
 
 /// The probe's fit as a model. The probe is exact, unless a limit cut it short.
-pub(super) fn fit(data: &Data, probe: &Probe, budget: Budget) -> Result<Fit, Error> {
+pub(super) fn fit(data: &Data, probe: &Probe, budget: &Budget) -> Result<Fit, Error> {
     let (x, pattern, finished) = (&probe.x, data.pattern, !budget.is_spent());
     let preparation = &probe.units.preparation(x);
     let (svd, rank) = (x.svd()?, x.width());
@@ -29,7 +29,7 @@ pub(super) fn fit(data: &Data, probe: &Probe, budget: Budget) -> Result<Fit, Err
         true => format!("an exact fit: a matrix of rank {rank} matches the known cells"),
         false => "the search for the rank, cut short".into(),
     };
-    let mut summary = Summary::new("auto", problem, rank, budget.into_report());
+    let mut summary = Summary::new("auto", problem, rank, budget.report());
     let factors = preparation.restore(x);
     let train_rmse = data.store.misfits(x, &probe.units)?[1];
     (summary.lambda, summary.train_rmse) = (Some(0.0), Some(train_rmse));

@@ -6,11 +6,11 @@ use lr_nonconvex::{BinaryLink, Sampler};
 
 use super::budget::Budget;
 use super::calibration::{Correction, shrinkage};
+use super::effort::{affordable_samples, narrow_if_possible, width};
 use super::posterior::{SHOWN, clear_rank, known_part, misfit, stored};
 use super::probe::probe;
 use super::spread::{row_law, spectrum};
 use super::trial::{few_cells_warning, folds, without_jitter};
-use super::{affordable_samples, narrowed, width};
 use crate::binary::{as_bit, tune_ridge};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
@@ -53,35 +53,37 @@ pub(crate) fn fit(
     let rank = width(pattern, probe.x.width() / 2, settings.rank);
     let samples =
         (SLOWNESS * affordable_samples(pattern, rank)).clamp(*SAMPLES.start(), *SAMPLES.end());
-    let rank = narrowed(rank, &probe, pattern)?;
-    let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
-    let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, &mut budget)?;
-    let mut sampling = sampler.sampling(samples / 16, samples, &[])?;
-    budget.run_to_tolerance(&mut sampling)?;
-    let posterior = sampling.posterior()?;
+    narrow_if_possible(rank, &probe, pattern, &mut budget, |rank, budget| {
+        let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
+        let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, budget)?;
+        let mut sampling = sampler.sampling(samples / 16, samples, &[])?;
+        budget.run_to_tolerance(&mut sampling)?;
+        let posterior = sampling.posterior()?;
 
-    let correction = Correction::fit(&held.scores, &held.jitters, &held.labels, link);
-    let mean = stored(posterior.mean, rank)?;
-    let extended = calibrated(&mean, &shrinkage(&posterior.variance, link.noise()), &correction);
-    let spectrum = spectrum(&known_part(mean))?;
+        let correction = Correction::fit(&held.scores, &held.jitters, &held.labels, link);
+        let mean = stored(posterior.mean, rank)?;
+        let extended =
+            calibrated(&mean, &shrinkage(&posterior.variance, link.noise()), &correction);
+        let spectrum = spectrum(&known_part(mean))?;
 
-    let problem = format!(
-        "Bayesian factorisation of labels with learned offsets and penalty; {} probabilities, \
+        let problem = format!(
+            "Bayesian factorisation of labels with learned offsets and penalty; {} probabilities, \
          calibrated on held-out cells",
-        settings.loss.unwrap_or_default().name()
-    );
-    // A label has the information of a score with 1/√curvature of noise.
-    let noise = link.loss().curvature(0.0, 1.0).powf(-0.5);
-    let clear = clear_rank(&spectrum, pattern, noise).min(rank);
-    let mut summary = Summary::new("auto", problem, clear, budget.into_report());
-    summary.spectrum = spectrum;
-    summary.lambda = Some(sampler.equivalent_lambda() / link.noise().powi(2));
-    held.report(&mut summary, |score| link.probability(correction.apply(score)));
+            settings.loss.unwrap_or_default().name()
+        );
+        // A label has the information of a score with 1/√curvature of noise.
+        let noise = link.loss().curvature(0.0, 1.0).powf(-0.5);
+        let clear = clear_rank(&spectrum, pattern, noise).min(rank);
+        let mut summary = Summary::new("auto", problem, clear, budget.report());
+        summary.spectrum = spectrum;
+        summary.lambda = Some(sampler.equivalent_lambda() / link.noise().powi(2));
+        held.report(&mut summary, |score| link.probability(correction.apply(score)));
 
-    let estimate = estimate(&extended, labels, link)?;
-    let bits = labels.map(|_, _, label| as_bit(label));
-    summary.train_rmse = Some(misfit(&bits, &estimate.factors, &estimate.links));
-    Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+        let estimate = estimate(&extended, labels, link)?;
+        let bits = labels.map(|_, _, label| as_bit(label));
+        summary.train_rmse = Some(misfit(&bits, &estimate.factors, &estimate.links));
+        Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+    })
 }
 
 impl HeldOut {

@@ -62,7 +62,7 @@ pub(super) fn clear_rank(spectrum: &[f64], pattern: &Pattern, noise: f64) -> usi
 }
 
 impl Sampled<'_> {
-    pub fn into_fit(mut self, most: Option<usize>, budget: Budget) -> Result<Fit, Error> {
+    pub fn into_fit(mut self, most: Option<usize>, budget: &Budget) -> Result<Fit, Error> {
         let (data, pattern, units) = (self.data, self.data.pattern, &self.choice.units);
         let extended = stored(self.posterior.mean.take(), self.rank)?;
         let fallback = self.fallback(&extended)?;
@@ -82,7 +82,7 @@ impl Sampled<'_> {
             .position(|&value| value <= EDGE_MARGIN * edge)
             .unwrap_or(spectrum.len());
         let clear = clear_rank(&spectrum[..noisy], pattern, own);
-        let mut summary = Summary::new("auto", problem, clear.min(self.rank), budget.into_report());
+        let mut summary = Summary::new("auto", problem, clear.min(self.rank), budget.report());
         let unit = if self.choice.per_column { 1.0 } else { units.scales[0] };
         (summary.spectrum, summary.lambda) = (spectrum, Some(self.lambda * unit));
         summary.train_rmse = Some(train_rmse);

@@ -130,3 +130,29 @@ fn noise_that_a_small_fit_takes_in_does_not_count_towards_its_rank() {
         assert_eq!(found[1], rank, "{rows} × {cols}: {found:?}");
     }
 }
+
+#[test]
+fn weak_components_under_strong_ones_are_not_taken_for_noise() {
+    let draw = |rank, seed| Completion::new(500, 300, rank, 45_000).gaussian_factors().seed(seed);
+    let Instance { entries, truth: strong } = draw(2, 0).noise(0.1).draw().unwrap();
+    let weak = draw(20, 1).draw().unwrap().truth;
+    let share = 0.22 * strong.norm() / weak.norm();
+    let entries = entries.map(|i, j, value| value + share * weak.at(i, j));
+    let Fit { model, summary } =
+        complete(&entries, &Settings::default(), &Control::default()).unwrap();
+    let error = model.factors().distance(&strong.combined(1.0, share, &weak));
+    assert!(
+        summary.rank > 15 && error < 0.6 * share * weak.norm(),
+        "rank {}, {error}",
+        summary.rank
+    );
+}
+
+#[test]
+fn a_long_table_is_recovered_from_the_survey_of_a_sample() {
+    for (rows, cols) in [(35_000, 100), (100, 35_000)] {
+        let instance = Completion::new(rows, cols, 4, 1_100_000).kappa(30.0).draw().unwrap();
+        let fit = complete(&instance.entries, &Settings::default(), &Control::default()).unwrap();
+        assert!(instance.error(fit.model.factors()) < 1e-6 && fit.summary.rank == 4);
+    }
+}

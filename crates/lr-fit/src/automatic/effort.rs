@@ -1,0 +1,68 @@
+//! How many components and samples a sampler gets.
+
+use lr_linalg::LANES;
+
+use super::budget::Budget;
+use super::probe::Probe;
+use crate::pattern::Pattern;
+use crate::{Error, Fit};
+
+/// The error of an average of `n` samples falls as `1/n`, and its cost grows as `n·work`. A weighted
+/// sum of the two is least where `n` is a constant over `√work`.
+const SAMPLING_EFFORT: f64 = 7e5;
+const MOST_SAMPLES: f64 = 400.0;
+/// That rule would leave large tables too few. From this many on, the samples fall only as the cube
+/// root of what it gives, and never below the second number.
+const FEW_SAMPLES: (f64, f64) = (40.0, 16.0);
+/// A tiny table takes a sample per cell, and at least this many. Its own doubt dwarfs what more gain.
+const TINY_SAMPLES: usize = 160;
+/// Components beyond the probe's: usually, and at least.
+const SPARE_COMPONENTS: (usize, usize) = (16, 2);
+/// The factors' columns that hold the offsets.
+const OFFSETS: usize = 2;
+
+/// The sampler's components: well above what least squares could support, as weak ones still
+/// help an average, and filling whole SIMD lanes with the offsets.
+pub(super) fn width(pattern: &Pattern, supported: usize, most: Option<usize>) -> usize {
+    let (rows, cols) = pattern.shape();
+    let lanes = (supported + supported / 2 + SPARE_COMPONENTS.0).next_multiple_of(LANES);
+    (lanes - OFFSETS).min(rows.min(cols)).min(most.unwrap_or(usize::MAX))
+}
+
+/// The fit that `sample` makes with `rank` components. If the probe's seem to be all there is, it first
+/// tries far fewer, and keeps that fit unless it has found a use for the spare ones.
+pub(super) fn narrow_if_possible(
+    rank: usize,
+    probe: &Probe,
+    pattern: &Pattern,
+    budget: &mut Budget,
+    sample: impl Fn(usize, &mut Budget) -> Result<Fit, Error>,
+) -> Result<Fit, Error> {
+    let found = probe.x.width();
+    let narrow = (found + SPARE_COMPONENTS.1 + OFFSETS).next_multiple_of(LANES) - OFFSETS;
+    if narrow < rank && probe.is_clear_cut(pattern)? {
+        let fit = sample(narrow, budget)?;
+        if fit.summary.rank <= found || budget.is_spent() {
+            return Ok(fit);
+        }
+    }
+    sample(rank, budget)
+}
+
+/// The samples of measured values.
+pub(super) fn samples(pattern: &Pattern, rank: usize) -> usize {
+    let affordable = affordable_samples(pattern, rank) as f64;
+    let few = FEW_SAMPLES.0 * (affordable / FEW_SAMPLES.0).cbrt();
+    let samples = affordable.max(few.min(FEW_SAMPLES.0)).clamp(FEW_SAMPLES.1, MOST_SAMPLES);
+    (samples as usize).min(pattern.cells().max(TINY_SAMPLES))
+}
+
+pub(super) fn affordable_samples(pattern: &Pattern, rank: usize) -> usize {
+    (SAMPLING_EFFORT / sweep_work(pattern, rank).sqrt()) as usize
+}
+
+/// Multiply-adds in one sweep: two Gram matrices per cell, and a Cholesky factor per line.
+fn sweep_work(pattern: &Pattern, rank: usize) -> f64 {
+    let (size, lines) = ((rank + OFFSETS) as f64, (pattern.shape().0 + pattern.shape().1) as f64);
+    size * size * (pattern.cells() as f64 + lines * size / 3.0)
+}
