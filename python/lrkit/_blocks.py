@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import cycle
 from typing import Any, TypeAlias
+from uuid import uuid4
 
 import dask
 import numpy as np
@@ -86,9 +87,13 @@ class Blocks:
 
     def send(self, messages: list[bytes], sums: bool) -> Callable[[], list[Reply] | None]:
         """Give one message to all blocks, or one to each. Return a function that awaits replies."""
+        # Dask ignores where the data lies for a large group of tasks with few inputs. So each
+        # exchange is a group of its own.
+        name = f"answer-{uuid4().hex}"
+        keys = [(name, number) for number in range(len(self.blocks))]
         with _large_messages():
             each = messages * (len(self.blocks) // len(messages))
-            replies = self.client.map(_answer, self.blocks, each, pure=False)
+            replies = self.client.map(_answer, self.blocks, each, key=keys)
         while sums and len(replies) > FAN_IN:
             groups = [replies[first : first + FAN_IN] for first in range(0, len(replies), FAN_IN)]
             replies = self.client.map(_added, groups, pure=False)

@@ -11,7 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 
 import lrkit
 import lrkit.dask
@@ -25,10 +25,9 @@ def client():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(Path(lrkit.__file__).parents[1]))
         options = {"n_workers": 2, "threads_per_worker": 1, "silence_logs": 50}
-        with (
-            LocalCluster(processes=True, host="127.0.0.1", dashboard_address=None, **options) as c,
-            Client(c) as client,
-        ):
+        # Port 0 is any free one; with no address at all, the scheduler wants port 8787.
+        loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with LocalCluster(processes=True, **loopback, **options) as c, Client(c) as client:
             yield client
 
 
@@ -70,6 +69,20 @@ def test_a_rank_and_a_penalty_reach_the_same_objective(client, split, blocks):
     assert model.report_.objective == pytest.approx(local.report_.objective, rel=1e-6)
     expected = local.predict(test.user, test.item)
     np.testing.assert_allclose(model.predict(test.user, test.item), expected, atol=1e-4)
+
+
+def test_blocks_stay_on_their_workers(client, split, monkeypatch):
+    send, homes = Blocks.send, []
+
+    def send_and_look(self, messages, sums):
+        wait(self.blocks)
+        homes.append({key: tuple(at) for key, at in client.who_has(self.blocks).items()})
+        return send(self, messages, sums)
+
+    monkeypatch.setattr(Blocks, "send", send_and_look)
+    lrkit.dask.complete(spread(split[0]), 3, lam=5)
+    assert len(homes) > 20 and all(home == homes[0] for home in homes)
+    assert len(set(homes[0].values())) == 2
 
 
 def test_a_killed_worker_changes_nothing(client, split, automatic, monkeypatch):
