@@ -14,7 +14,7 @@ from distributed import futures_of, get_worker, wait
 
 from . import _native
 from ._arrays import Floats, floats
-from ._cells import Cells, triplets
+from ._cells import Cells, check_triplets, triplets
 from ._ids import text
 
 Reply: TypeAlias = bytes | Floats | None
@@ -56,21 +56,26 @@ class Blocks:
     """A frame's cells, split by row id. Dask rebuilds a lost block from the frame's own graph."""
 
     def __init__(self, client: Any, frame: Any, count: int | None, duplicates: str) -> None:
-        if not dask.is_dask_collection(frame) or len(getattr(frame, "columns", ())) != 3:
-            raise ValueError("a Dask frame of 3 columns is needed: row id, column id and value")
+        if not (dask.is_dask_collection(frame) and hasattr(frame, "columns")):
+            raise ValueError(
+                f"a Dask frame is needed, not a {type(frame).__name__} from "
+                f"{type(frame).__module__}; for data on one machine, use MatrixCompletion"
+            )
+        check_triplets(len(frame.columns))
         if count is not None and (not isinstance(count, int) or count < 1):
             raise ValueError(f"blocks must be a whole number of at least 1, not {count!r}")
-        client.wait_for_workers(1)
         self.replies: list[Any] = []
         self.client, workers = client, list(client.nthreads())
+        if not (workers or count):
+            raise ValueError("the cluster has no worker yet; wait for them, or give blocks")
         meta = _checked(frame._meta)
         checked = frame.map_partitions(_checked, meta=meta)
         shuffled = checked.shuffle(
             "row", npartitions=count or len(workers), ignore_index=True, shuffle_method="tasks"
         )
         parts = [
-            client.submit(_encoded, part, workers=[worker], allow_other_workers=True)
-            for part, worker in zip(futures_of(client.persist(shuffled)), cycle(workers))
+            client.submit(_encoded, part, workers=worker, allow_other_workers=bool(worker))
+            for part, worker in zip(futures_of(client.persist(shuffled)), cycle(workers or [None]))
         ]
         ids = client.gather(client.map(_ids, parts))
         self.rows = [row for rows, _ in ids for row in rows]
@@ -112,7 +117,7 @@ class Blocks:
     def release(self) -> None:
         """Free the workers' memory, even if an exception keeps this object alive."""
         self.blocks.clear()
-        self.replies = []
+        self.replies.clear()
 
 
 class _Opaque:
@@ -132,8 +137,8 @@ def _options(**more: Any) -> dict[str, Any]:
 
 
 def _in_order(ids: Iterable[Any]) -> list[Any]:
-    """An order that does not depend on how the cells arrived."""
-    return sorted(ids, key=text)
+    """Numbers rising, and then the others by their text, however the cells arrived."""
+    return sorted(ids, key=lambda id: (0, id) if isinstance(id, int | float) else (1, text(id)))
 
 
 def _checked(part: Any, partition_info: dict[str, Any] | None = None) -> Any:
@@ -143,6 +148,9 @@ def _checked(part: Any, partition_info: dict[str, Any] | None = None) -> Any:
     for side in "row", "column":
         if (missing := part[side].isna()).any():
             raise ValueError(f"the {side} id at position {missing.argmax()} of {place} is missing")
+        if part[side].dtype.kind in "mM":
+            # The shuffle would part equal times that are in different units.
+            part[side] = part[side].dt.as_unit("ns")
     values = floats(part["value"], f"the values of {place}", 1) if len(part) else np.empty(0)
     return part.assign(value=values)
 

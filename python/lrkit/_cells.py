@@ -65,13 +65,17 @@ def stored(matrix: Any, name: str = "X") -> Cells:
     return Cells(values, range(matrix.shape[0]), range(matrix.shape[1]), places)
 
 
-def triplets(frame: Any) -> Cells:
-    """A frame of row id, column id and value."""
-    if frame.shape[1] != 3:
+def check_triplets(columns: int) -> None:
+    if columns != 3:
         raise ValueError(
-            f"a frame must have 3 columns (row id, column id and value), not {frame.shape[1]}; "
+            f"a frame must have 3 columns (row id, column id and value), not {columns}; "
             "for a table with holes, use LowRankImputer"
         )
+
+
+def triplets(frame: Any) -> Cells:
+    """A frame of row id, column id and value."""
+    check_triplets(frame.shape[1])
     (i, rows), (j, columns) = (encode(frame_column(frame, axis)) for axis in (0, 1))
     for side, codes in ("row", i), ("column", j):
         if (codes < 0).any():
@@ -91,6 +95,8 @@ def known(data: Any) -> Cells:
     """A sparse matrix, a frame of triplets, or an array with NaN."""
     if scipy.sparse.issparse(data):
         return stored(data)
+    if hasattr(data, "npartitions") and hasattr(data, "columns"):
+        raise ValueError("a Dask frame must be computed first, or fitted by lrkit.dask.complete")
     return triplets(data) if is_frame(data) else grid(data)
 
 

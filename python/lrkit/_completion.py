@@ -1,5 +1,6 @@
 """Completion of a matrix that is given as a list of cells."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -100,6 +101,11 @@ class MatrixCompletion(Completer):
     def transform(self, X: Any) -> Any:
         """Fill the NaN cells of new rows. A frame's columns are matched by name."""
         cells = grid(X)
+        # A frame's labels 0, 1, … are names if they are the model's ids in another order.
+        if is_frame(X) and list(X.columns) == list(range(len(X.columns))):
+            positions = self._find(1, X.columns)
+            if (positions >= 0).all() and (positions != np.arange(len(positions))).any():
+                cells = replace(cells, columns=list(X.columns))
         return like(X, filled(cells.values, self._new_rows(cells)[0]))
 
     def _find(self, axis: int, ids: Any) -> Positions:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from distributed import get_client
+from distributed import Client, get_client
 
 from . import _native
 from ._blocks import Blocks
@@ -37,7 +37,8 @@ def complete(
     so put the side with more ids first.
 
     The other parameters are those of `MatrixCompletion`, except that `lam` needs a `rank` too,
-    and `duplicates` is "refuse" or "mean". The model lists its ids in an order of its own.
+    and `duplicates` is "refuse" or "mean". The model lists its columns sorted, and its rows
+    sorted within each block.
     """
     if lam is not None and rank is None:
         raise ValueError("on several machines, lam needs rank too")
@@ -54,7 +55,7 @@ def complete(
         random_state=random_state,
         verbose=verbose,
     )
-    spread = Blocks(client or get_client(), frame, blocks, duplicates)
+    spread = Blocks(_client(client), frame, blocks, duplicates)
     ids = Cells(np.empty(0), spread.rows, spread.columns)
     try:
         with fitting(estimator.get_params(deep=False)) as options:
@@ -66,3 +67,13 @@ def complete(
     none = np.empty(0)
     estimator.outliers_ = Outliers(estimator.rows_[:0], estimator.columns_[:0], none, none)
     return estimator
+
+
+def _client(given: Any) -> Any:
+    try:
+        client = get_client() if given is None else given
+    except ValueError:
+        raise ValueError("there is no Dask client; start a distributed.Client first") from None
+    if not isinstance(client, Client):
+        raise ValueError(f"client must be a distributed.Client, not {given!r}")
+    return client

@@ -111,3 +111,15 @@ def test_recommendations_are_the_highest_predictions(ratings):
 def test_bad_data_is_refused(data, cause):
     with pytest.raises(ValueError, match=cause):
         plain().fit(data)
+
+
+def test_new_rows_are_matched_by_labels_that_count_from_0():
+    cells = pd.DataFrame({"user": list("aaabbb"), "item": [2, 0, 1] * 2, "x": [3, 1, 2, 6, 2, 4]})
+    model = MatrixCompletion(1, lam=0).fit(cells)
+    filled = model.transform(pd.DataFrame([[5, np.nan, np.nan]]))
+    np.testing.assert_allclose(filled, [[5, 10, 15]])
+
+
+def test_arrays_may_start_at_any_byte():
+    unaligned = np.frombuffer(b"." + np.array([1, 2, 2, np.nan]).tobytes(), offset=1).reshape(2, 2)
+    assert MatrixCompletion(1, lam=0).fit(unaligned).predict(1, 1) == pytest.approx(4)

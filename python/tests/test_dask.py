@@ -112,6 +112,17 @@ def test_the_example_in_the_manual_runs(client, tmp_path, monkeypatch):
     assert lrkit.load("m.npz").n_features_in_ == pd.read_csv("ratings.csv").item.nunique()
 
 
+def test_integer_columns_keep_their_order_over_any_number_of_blocks(client):
+    i, j = np.indices((4, 20)).reshape(2, -1)
+    frame = pd.DataFrame({"i": i, "j": j, "value": (1 + i) * (1 + j)})
+    for blocks in 3, 9:
+        model = lrkit.dask.complete(spread(frame), 1, lam=0, blocks=blocks)
+        row = np.where(np.arange(20) < 3, 5.0 * np.arange(1, 21), np.nan)[None]
+        np.testing.assert_allclose(model.transform(row)[0], 5 * np.arange(1, 21))
+    with pytest.raises(ValueError, match="computed first"):
+        model.score(spread(frame))
+
+
 def test_a_tiny_frame_is_filled_and_the_workers_keep_nothing(client):
     frame = pd.DataFrame({"a": list("aabb"), "b": list("xyxx"), "c": [1, 2, 1, 3]})
     model = lrkit.dask.complete(spread(frame), 1, lam=0, duplicates="mean", blocks=4)

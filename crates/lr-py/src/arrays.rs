@@ -32,9 +32,11 @@ impl Item for u8 {
 
 impl<T: Element> Array<T> {
     pub fn read(array: &Bound<PyAny>) -> PyResult<Self> {
-        // An array from the network, or from a packed record, may start at any byte.
-        let aligned =
-            array.py().import("numpy")?.call_method1("require", (array, array.py().None(), "A"))?;
+        // An array from the network, or from a packed record, may start at any byte. NumPy calls an
+        // empty one aligned wherever it starts.
+        let is_aligned = array.getattr("flags")?.getattr("aligned")?.is_truthy()?
+            && array.getattr("size")?.is_truthy()?;
+        let aligned = if is_aligned { array.clone() } else { array.call_method0("copy")? };
         let buffer = PyBuffer::get(&aligned)?;
         Ok(Self { shape: buffer.shape().to_vec(), values: buffer.to_vec(array.py())? })
     }
