@@ -119,7 +119,7 @@ impl Lines {
 
     /// The lines of one or more whole blocks, in the order that is quickest to visit.
     #[inline]
-    pub(crate) fn visit(&self, lines: Range<usize>) -> impl Iterator<Item = usize> {
+    pub fn visit(&self, lines: Range<usize>) -> impl Iterator<Item = usize> {
         self.order[lines].iter().map(|&line| line as usize)
     }
 

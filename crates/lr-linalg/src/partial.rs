@@ -68,6 +68,8 @@ struct Phase {
     krylov: Krylov,
     /// The size of the deflated map. Lanczos sees it divided by this.
     scale: f64,
+    /// The residual at the last test, or 0 before the first.
+    residual: f64,
 }
 
 impl<'a> PartialSvd<'a> {
@@ -133,20 +135,27 @@ impl<'a> PartialSvd<'a> {
             self.locked = thin_svd(tall.apply(&identity).as_ref())?.truncated(self.count);
             return Ok(0.0);
         }
+        let products_outweigh_basis = tall.work() > 16 * capacity * short;
         let mut phase = match self.phase.take() {
             Some(phase) => phase,
-            // Where products outweigh the work on the basis, a longer one saves some of them.
-            None if tall.work() > 16 * capacity * short && 3 * capacity < room => {
+            // A longer basis saves some products.
+            None if products_outweigh_basis && 3 * capacity < room => {
                 self.begin(tall, block, 2 * capacity)?
             }
             None => self.begin(tall, block, capacity)?,
         };
         let deflated =
             Deflated { map: tall, left: self.locked.u.as_ref(), right: self.locked.v.as_ref() };
+        // The more digits are missing, the likelier a test is to fail, so the longer it waits,
+        // unless a step too many would be dear.
+        let digits = (phase.residual / self.tolerance.max(f64::EPSILON)).log10() as usize;
+        let patience = if products_outweigh_basis { 1 } else { digits.max(1) };
         let mut spent = 0usize;
         while !phase.krylov.is_full() {
             let size = phase.krylov.size();
-            if size >= wanted.max(LEAST_DEPTH * block) && spent >= EIGEN_COST * size.pow(3) {
+            if size >= wanted.max(LEAST_DEPTH * block)
+                && spent / patience >= EIGEN_COST * size.pow(3)
+            {
                 break;
             }
             phase.krylov.extend(|x| scaled_normal(&deflated, x, phase.scale), &mut self.rng);
@@ -168,7 +177,7 @@ impl<'a> PartialSvd<'a> {
                 return if sound == wanted { Ok(residual) } else { self.advance(tall) };
             }
         }
-        self.phase = Some(phase);
+        self.phase = Some(Phase { residual, ..phase });
         Ok(residual)
     }
 
@@ -190,7 +199,7 @@ impl<'a> PartialSvd<'a> {
         if !size.is_finite() {
             return Err(Error::NotFinite);
         }
-        Ok(Phase { krylov: Krylov::new(start, capacity), scale: binary_scale(size) })
+        Ok(Phase { krylov: Krylov::new(start, capacity), scale: binary_scale(size), residual: 0.0 })
     }
 
     /// How many leading Ritz pairs this phase can vouch for, and their worst relative residual.

@@ -16,17 +16,20 @@ const TASK_ROWS: usize = 2048;
 
 pub(super) struct Gram<'a> {
     tall: MatRef<'a, f64>,
+    is_transposed: bool,
     rank: usize,
     found: Option<Svd>,
 }
 
 impl<'a> Gram<'a> {
     pub fn if_quicker(matrix: MatRef<'a, f64>, rank: usize) -> Option<Self> {
-        let tall = if matrix.nrows() < matrix.ncols() { matrix.transpose() } else { matrix };
+        let is_transposed = matrix.nrows() < matrix.ncols();
+        let tall = if is_transposed { matrix.transpose() } else { matrix };
         let (long, short) = tall.shape();
         let cost = short / 2 + EIGEN_COST * short * short / long;
         (cost < ITERATION_COST.0 + ITERATION_COST.1 * rank).then_some(Self {
             tall,
+            is_transposed,
             rank,
             found: None,
         })
@@ -38,13 +41,13 @@ impl Shortcut for Gram<'_> {
         let eigen = symmetric_eigen(lower_gram(self.tall).as_ref()).ok()?;
         let s = resolved_roots(&eigen.values[..self.rank])?;
         let v = eigen.vectors.subcols(0, self.rank);
-        let u = orthonormal(self.tall.apply(&Panel::from(v)));
+        let u = orthonormal(self.tall.apply(&Panel::from(v)).as_ref())?;
         self.found = Some(Svd { u, s, v: v.to_owned() });
         Some(0.0)
     }
 
     fn triplets(&mut self) -> Option<Svd> {
-        self.found.take()
+        self.found.take().map(|tall| if self.is_transposed { tall.transposed() } else { tall })
     }
 }
 

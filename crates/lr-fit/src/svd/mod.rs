@@ -6,26 +6,32 @@
 mod basis;
 mod gram;
 mod lanczos;
-mod pairs;
+mod products;
 
-use lr_core::faer::Mat;
+use lr_core::faer::linalg::triangular_inverse::invert_lower_triangular;
+use lr_core::faer::{Mat, MatRef, Par, Side};
 use lr_core::{Control, Limits, Solver, Step, run};
 use lr_io::Matrix;
-use lr_linalg::{LinearMap, Panel, PartialSvd, Svd, SvdOptions, orthonormalize, stream};
+use lr_linalg::{LANES, LinearMap, PartialSvd, Svd, SvdOptions, product};
 
-use self::{gram::Gram, lanczos::Lanczos};
+use self::{gram::Gram, lanczos::lanczos, products::Operator};
 use crate::{Error, Summary, footprint};
 
 const LIMITS: Limits = Limits { tolerance: 1e-8, max_iterations: 2000 };
 /// `AᵀA` resolves singular values down to this share of the largest.
 const RESOLVED: f64 = 1e-4;
+/// For up to this many triplets, at least half of a wide block is wasted on a sparse matrix.
+const FEW: usize = LANES / 2;
+/// With more cells than this to each line of the short side, products outweigh the basis, and a
+/// wide block is quicker for all but a few triplets.
+const THIN: usize = 24;
 
 /// A quick way to the triplets of most matrices. Its methods give `None` if this is not one.
 trait Shortcut: Send {
     /// Works up to the next test, and returns the largest relative residual.
     fn step(&mut self) -> Option<f64>;
 
-    /// The triplets of the tall orientation, as good as the steps have made them.
+    /// The triplets, as good as the steps have made them.
     fn triplets(&mut self) -> Option<Svd>;
 }
 
@@ -71,11 +77,18 @@ pub fn stored_svd(
     control: &Control,
 ) -> Result<(Svd, Summary), Error> {
     match matrix {
-        Matrix::Dense(dense) => search(&dense, rank, seed, control, |_| {
-            Gram::if_quicker(dense, rank).map(|gram| Box::new(gram) as _)
+        Matrix::Dense(dense) => search(&dense, rank, seed, control, |options| {
+            match Gram::if_quicker(dense, rank) {
+                Some(gram) => Some(Box::new(gram)),
+                // Products with a dense matrix wait for memory, so two vectors cost what eight do.
+                None if rank == 1 => lanczos(Operator::dense(dense)?, rank, options),
+                None => None,
+            }
         }),
         Matrix::Sparse(entries) => search(&entries.matrix(), rank, seed, control, |options| {
-            Lanczos::if_quicker(entries, rank, options).map(|lanczos| Box::new(lanczos) as _)
+            let (rows, cols) = entries.shape();
+            let is_quicker = rank <= FEW || entries.len() < THIN * rows.min(cols);
+            is_quicker.then(|| lanczos(Operator::sparse(entries), rank, options))?
         }),
     }
 }
@@ -97,8 +110,7 @@ fn search<'a>(
         let mut search = Search { shortcut: shortcut(&options), general, rank };
         let report = run(&mut search, control)?;
         let svd = match search.shortcut.and_then(|mut shortcut| shortcut.triplets()) {
-            Some(tall) if rows < cols => tall.transposed(),
-            Some(tall) => tall,
+            Some(svd) => svd,
             None => search.general.finish()?,
         };
         let problem = format!("the top {}", crate::summary::counted(rank, "singular triplet"));
@@ -114,9 +126,10 @@ fn resolved_roots(squares: &[f64]) -> Option<Vec<f64>> {
     (is_sound && values[values.len() - 1] >= RESOLVED * values[0]).then_some(values)
 }
 
-/// Vectors that are nearly orthogonal, made orthonormal.
-fn orthonormal(mut vectors: Panel) -> Mat<f64> {
-    let none = Mat::zeros(vectors.nrows(), 0);
-    orthonormalize(&mut vectors, none.as_ref(), &mut stream(0, 0));
-    vectors.as_ref().to_owned()
+/// Vectors that are nearly orthogonal, made orthonormal. For those, one Cholesky QR is accurate.
+fn orthonormal(vectors: MatRef<'_, f64>) -> Option<Mat<f64>> {
+    let factor = product(vectors.transpose(), vectors).llt(Side::Lower).ok()?;
+    let mut inverse = Mat::zeros(vectors.ncols(), vectors.ncols());
+    invert_lower_triangular(inverse.as_mut(), factor.L(), Par::Seq);
+    Some(product(vectors, inverse.transpose()))
 }

@@ -50,15 +50,24 @@ fn flat_and_steep_spectra_are_found_either_way_round_at_any_scale() {
 }
 
 #[test]
+fn a_few_triplets_of_an_oblong_matrix_are_found_in_either_layout() {
+    let wide = sparse((403, 1301), 1.0);
+    let tall = wide.transpose().to_owned();
+    for matrix in [wide.as_ref(), wide.transpose(), tall.as_ref(), tall.transpose()] {
+        assert_leading_triplets(matrix, &[1, 3]);
+    }
+}
+
+#[test]
 fn every_copy_of_a_repeated_value_is_found() {
     let block = sparse((80, 60), 1.0);
     let cell = |i, j| if i / 80 == j / 60 { block[(i % 80, j % 60)] } else { 0.0 };
-    assert_leading_triplets(Mat::from_fn(320, 240, cell).as_ref(), &[2, 3, 5]);
+    assert_leading_triplets(Mat::from_fn(320, 240, cell).as_ref(), &[1, 2, 3, 5]);
 }
 
 #[test]
 fn values_beyond_the_rank_are_zero() {
     let mut rng = stream(2, 0);
     let matrix = product(gaussian(900, 3, &mut rng).as_ref(), gaussian(3, 200, &mut rng).as_ref());
-    assert_leading_triplets(matrix.as_ref(), &[3, 6]);
+    assert_leading_triplets(matrix.as_ref(), &[1, 3, 6]);
 }
