@@ -33,7 +33,7 @@ impl Attempt {
             per_column,
             typical,
             units,
-            solved: Solved { x, report, noise: own, lambda, is_overrun, .. },
+            solved: Solved { x, report, noise: own, lambda, is_overrun, lost_lines, .. },
             noise,
         } = self;
         let last = *report.trace.last().expect("a run takes a step");
@@ -81,6 +81,14 @@ impl Attempt {
                 "most cells are outliers of this fit, so the data is not low-rank plus sparse"
                     .into(),
             );
+        }
+        for (lost, lines) in lost_lines.into_iter().zip(["rows", "columns"]) {
+            if lost > 0 && !is_overrun {
+                summary.warnings.push(format!(
+                    "nearly all cells are outliers in {lost} of the {lines}, so the estimates there \
+                     may be wrong"
+                ));
+            }
         }
         if !pattern.is_mostly_known(rank) {
             let entries = data.cells.entries()?;

@@ -3,6 +3,7 @@
 mod attempt;
 mod cells;
 mod estimate;
+mod missed;
 mod narrow;
 mod outliers;
 mod refit;

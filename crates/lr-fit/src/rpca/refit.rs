@@ -8,6 +8,7 @@ use std::time::Instant;
 use lr_core::{Control, Status};
 
 use super::cells::Cells;
+use super::missed::with_missed_cells;
 use super::robust_fit;
 use crate::automatic::fit_without_links;
 use crate::methods::continue_trace;
@@ -51,8 +52,16 @@ pub(crate) fn complete_robustly(
             rayon::scope(|_| fit_without_links(&inliers, &pattern, settings, &rest))?;
         let unit = fit.summary.noise.unwrap_or(1.0);
         let (outliers, misfit) = model.census(&screen, Cells::Listed(entries), entries.len(), unit);
+        let estimated_rmse = summary
+            .estimated_rmse
+            .map(|rmse| with_missed_cells(rmse, entries, &model.factors, &screen));
         (model.screen, model.bounds) = (Some(screen), settings.bounds);
-        let summary = Summary { outliers: Some(outliers), train_rmse: Some(misfit), ..summary };
+        let summary = Summary {
+            outliers: Some(outliers),
+            train_rmse: Some(misfit),
+            estimated_rmse,
+            ..summary
+        };
         (fit, fitted) = (Fit { model, summary: joined(fit.summary, summary) }, count);
     }
     Ok(fit)

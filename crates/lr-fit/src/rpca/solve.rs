@@ -25,11 +25,21 @@ pub(super) struct Solved {
     pub rank_cap: Option<usize>,
     /// Whether the solver found the outliers too many.
     pub is_overrun: bool,
+    /// The number of rows, and of columns, in which they were.
+    pub lost_lines: [usize; 2],
 }
 
 impl Solved {
     fn new(x: Factored, report: Report, noise: Option<f64>) -> Self {
-        Self { x, report, noise, lambda: None, rank_cap: None, is_overrun: false }
+        Self {
+            x,
+            report,
+            noise,
+            lambda: None,
+            rank_cap: None,
+            is_overrun: false,
+            lost_lines: [0; 2],
+        }
     }
 }
 
@@ -92,7 +102,12 @@ fn check_dense((rows, cols): (usize, usize), method: Method) -> Result<(), Error
 fn separate(mut solver: Separation, control: &Control) -> Result<Solved, Error> {
     let report = run(&mut solver, control)?;
     let solved = Solved::new(solver.estimate(), report, Some(solver.noise()));
-    Ok(Solved { rank_cap: solver.rank_cap(), is_overrun: solver.is_overrun(), ..solved })
+    Ok(Solved {
+        rank_cap: solver.rank_cap(),
+        is_overrun: solver.is_overrun(),
+        lost_lines: solver.lost_lines(),
+        ..solved
+    })
 }
 
 fn pursue(

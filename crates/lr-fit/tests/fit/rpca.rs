@@ -152,3 +152,29 @@ fn a_narrow_exact_table_is_recovered_past_the_robust_search() {
     let errors = Mat::from_fn(200, 6, |i, j| model.predict(i, j) - 10.0 - truth.at(i, j));
     assert!(errors.norm_max() < 1e-5, "{}", errors.norm_max());
 }
+
+#[test]
+fn the_expected_error_counts_ordinary_cells_that_are_set_aside_but_not_outliers() {
+    let drawn =
+        RobustPca::new(150, 40, 2, Corruption::uniform(0.0, 1.0)).noise(0.02).draw().unwrap();
+    let size = drawn.truth.norm() / 6000f64.sqrt();
+    let is_hole = |i: usize, j: usize| (i + 3 * j).is_multiple_of(5);
+    // A floor, as in a detector, is beyond a low rank; spikes are no part of the truth.
+    for (floor, spike) in [(-2.5 * size, 0.0), (f64::NEG_INFINITY, size)] {
+        let full = drawn.dense();
+        let truth = Mat::from_fn(150, 40, |i, j| full[(i, j)].max(floor));
+        let data = Mat::from_fn(150, 40, |i, j| match (7 * i + j) % 23 {
+            _ if is_hole(i, j) => f64::NAN,
+            0 => truth[(i, j)] + spike * ((i % 20) as f64 - 9.5),
+            _ => truth[(i, j)],
+        });
+        let entries = Entries::from_dense(data.as_ref()).unwrap();
+        let settings = Settings { loss: Some(lr_fit::Loss::Robust), ..Settings::default() };
+        let Fit { model, summary } =
+            lr_fit::complete(&entries, &settings, &Control::default()).unwrap();
+        let miss = |i, j| f64::from(is_hole(i, j)) * (model.predict(i, j) - truth[(i, j)]);
+        let error = Mat::from_fn(150, 40, miss).norm_l2() / 1200f64.sqrt();
+        let ratio = summary.estimated_rmse.unwrap() / error;
+        assert!((0.5..2.0).contains(&ratio), "{ratio} with a floor of {floor}");
+    }
+}

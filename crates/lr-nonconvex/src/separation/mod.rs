@@ -54,6 +54,8 @@ const FINEST: f64 = 1e-13;
 const OUTLIER: f64 = 4.0;
 /// No residual below this share of a typical cell is an outlier.
 const LEAST_OUTLIER: f64 = 1e-6;
+/// Among many short lines, chance alone fills a few with outliers. Past this share the fit has failed.
+const MOST_LOST: f64 = 0.01;
 const NO_RECORD: (f64, usize) = (f64::INFINITY, 0);
 
 /// Splits data into a matrix of low rank, which it finds, dense noise and sparse outliers.
@@ -83,6 +85,7 @@ pub struct Separation<'a> {
     /// Sweeps since the last probe.
     sweeps: usize,
     is_overrun: bool,
+    lost_lines: [usize; 2],
 }
 
 impl<'a> Separation<'a> {
@@ -124,6 +127,7 @@ impl<'a> Separation<'a> {
             probed: None,
             sweeps: 0,
             is_overrun: false,
+            lost_lines: [0; 2],
         })
     }
 
@@ -153,11 +157,21 @@ impl<'a> Separation<'a> {
         self.is_overrun
     }
 
-    /// The status of a fit that has settled on noise.
+    /// The number of rows, and of columns, that a noisy fit could not tell from their outliers.
+    pub fn lost_lines(&self) -> [usize; 2] {
+        self.lost_lines
+    }
+
+    /// The status of a fit that has settled on noise, once its crowded lines are mended.
     fn judge_noisy(&mut self) -> Status {
-        let (cells, x, scales) = (&*self.cells, &self.fit.x, &self.scales);
-        self.is_overrun =
-            Crowding::of(cells, x, scales).is_some_and(|crowd| crowd.has_overrun(cells, x, scales));
+        let (cells, x, scales) = (&*self.cells, &mut self.fit.x, &self.scales);
+        let Some(crowding) = Crowding::of(cells, x, scales) else { return Status::Converged };
+        self.is_overrun = crowding.has_overrun(x, scales) || {
+            consensus::mend_noisy(cells, x, scales);
+            self.lost_lines = crowding::lost_lines(cells, x, scales);
+            let mut sides = self.lost_lines.iter().zip(&scales.counts);
+            sides.any(|(&lost, lines)| lost as f64 > MOST_LOST * lines.len() as f64)
+        };
         if self.is_overrun { Status::Stalled } else { Status::Converged }
     }
 
@@ -165,6 +179,8 @@ impl<'a> Separation<'a> {
     fn finish_exact(&mut self, level: f64) -> Result<Option<Status>, Error> {
         let widest = self.scales.widest();
         if widest <= level {
+            // Consensus would use a vanished component to fit outliers.
+            self.fit.trim(level)?;
             let agreed = consensus::mend(&*self.cells, &mut self.fit.x, &self.scales, level);
             self.fit.trim(level)?;
             return Ok(Some(if agreed { Status::Converged } else { Status::Stalled }));

@@ -187,3 +187,37 @@ fn a_column_of_nothing_but_outliers_is_not_converged() {
     let mut solver = Separation::dense(data.as_ref(), None, 0).unwrap();
     assert_eq!(run(&mut solver, &Control::default()).unwrap().status, Status::Stalled);
 }
+
+#[test]
+fn short_noisy_rows_that_are_mostly_outliers_are_mended() {
+    let (truth, noise, mut rng) = (truth((1000, 30), 3, 1.0), 0.01, stream(8, 0));
+    let noisy = &truth + Mat::from_fn(1000, 30, |_, _| noise * normal(&mut rng));
+    let data = observed(&noisy, Corruption::uniform(0.3, 10.0), 1.0);
+    assert!(error(&solved(data.as_ref()), &truth) < noise);
+}
+
+#[test]
+fn a_signal_taken_for_noise_is_not_converged() {
+    for seed in 0..30 {
+        let mut rng = stream(seed, 2);
+        let truth = gaussian_product((50, 50), 10, &mut rng).unwrap().to_dense();
+        let size = 10.0 * rms(truth.as_ref());
+        let outlier = |_, _| f64::from(rng.random_bool(0.4)) * rng.random_range(-size..size);
+        let data = &truth + Mat::from_fn(50, 50, outlier);
+        let mut solver = Separation::dense(data.as_ref(), None, 0).unwrap();
+        if run(&mut solver, &Control::default()).unwrap().status == Status::Converged {
+            assert_exact(&solver, &truth, 10);
+        }
+    }
+}
+
+#[test]
+fn outliers_that_two_rows_share_are_not_a_component() {
+    let (truth, mut rng) = (truth((60, 60), 3, 1.0), stream(9, 0));
+    let mut data = observed(&truth, Corruption::uniform(0.05, 10.0), 1.0);
+    for j in 0..30 {
+        let outlier = 3.0 * normal(&mut rng);
+        (data[(4, j)], data[(9, j)]) = (truth[(4, j)] + outlier, truth[(9, j)] - outlier);
+    }
+    assert_exact(&solved(data.as_ref()), &truth, 3);
+}
