@@ -85,25 +85,6 @@ def test_blocks_stay_on_their_workers(client, split, monkeypatch):
     assert len(set(homes[0].values())) == 2
 
 
-def test_a_killed_worker_changes_nothing(client, split, automatic, monkeypatch):
-    send, sizes = Blocks.send, []
-
-    def send_and_kill(self, messages, sums):
-        sizes.append(len(messages[0]))
-        arrived = send(self, messages, sums)
-        if len(sizes) == automatic.n_iter_:
-            holder = next(iter(client.who_has(self.blocks[:1]).values()))[0]
-            os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
-        return arrived
-
-    monkeypatch.setattr(Blocks, "send", send_and_kill)
-    model = lrkit.dask.complete(spread(split[0]))
-    # The new block was sent every sweep that it had missed.
-    assert max(sizes[automatic.n_iter_ :]) > 10 * np.median(sizes)
-    assert model.score(split[1]) == automatic.score(split[1])
-    client.wait_for_workers(2)
-
-
 def test_the_example_in_the_manual_runs(client, tmp_path, monkeypatch):
     root = Path(__file__).parents[2]
     shutil.copy(root / "samples/ratings.csv", tmp_path)
@@ -150,3 +131,22 @@ def test_bad_input_is_refused_with_its_cause(client, columns, options, cause):
     frame = pd.DataFrame({name: list(column) for name, column in zip("abc", columns, strict=False)})
     with pytest.raises(ValueError, match=cause):
         lrkit.dask.complete(dd.from_pandas(frame, npartitions=1), **options)
+
+
+def test_a_killed_worker_changes_nothing(client, split, automatic, monkeypatch):
+    """This comes last, since it leaves the cluster a worker short for a while."""
+    send, sizes = Blocks.send, []
+
+    def send_and_kill(self, messages, sums):
+        sizes.append(len(messages[0]))
+        arrived = send(self, messages, sums)
+        if len(sizes) == automatic.n_iter_:
+            holder = next(iter(client.who_has(self.blocks[:1]).values()))[0]
+            os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
+        return arrived
+
+    monkeypatch.setattr(Blocks, "send", send_and_kill)
+    model = lrkit.dask.complete(spread(split[0]))
+    # The new block was sent every sweep that it had missed.
+    assert max(sizes[automatic.n_iter_ :]) > 10 * np.median(sizes)
+    assert model.score(split[1]) == automatic.score(split[1])
