@@ -8,8 +8,8 @@ use crate::{Error, Settings};
 const FACTORED_LINE: f64 = 300.0;
 /// The same for a method that keeps a Krylov basis.
 pub(crate) const KRYLOV_LINE: f64 = 700.0;
-/// A listed cell is held by rows and by columns, with its index, a rescaled copy and a residual.
-const LISTED_CELL: f64 = 56.0;
+/// A listed cell has its value, three indices, and a residual by rows and by columns.
+const LISTED_CELL: f64 = 36.0;
 /// The estimate, a trial, a gradient and a direction, and the two sides of an SVD.
 const FACTOR_COPIES: f64 = 6.0;
 
