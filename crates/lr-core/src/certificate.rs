@@ -94,8 +94,8 @@ fn certify_to(
     is_rough: bool,
     seed: u64,
 ) -> Result<Certificate, Error> {
-    let measured = problem.measure(&Factored::from_svd(x));
-    let (value, slopes) = problem.value_and_slopes(measured.clone());
+    let measured = || problem.measure(&Factored::from_svd(x));
+    let (value, slopes) = problem.value_and_slopes(measured());
     let gradient = problem.operator.adjoint(&slopes);
     let gradient_norm = match norm_bound_by_blocks(&*gradient, x, accuracy, seed)? {
         Some([low, high]) if is_rough || high <= (1.0 + accuracy(low)) * low => high,
@@ -111,7 +111,7 @@ fn certify_to(
         Some(conjugate) => objective + conjugate,
         // By convexity, and as f ≥ 0 keeps the minimiser within ‖X‖* ≤ F / λ.
         None => {
-            vector::dot(&slopes, &measured)
+            vector::dot(&slopes, &measured())
                 + penalty
                 + objective * (gradient_norm / lambda - 1.0).max(0.0)
         }

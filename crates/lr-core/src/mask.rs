@@ -7,7 +7,7 @@ use faer::MatRef;
 use lr_linalg::{LinearMap, Lines, Panel};
 use rayon::prelude::*;
 
-use crate::triplets::{group, group_starts};
+use crate::triplets::{group_starts, place_each};
 use crate::{Itemized, Operator, Patch};
 
 /// One of the two directions of a matrix.
@@ -56,14 +56,14 @@ impl Mask {
     ) -> (Lines, Vec<T>) {
         let (rows, columns) = (&self.by_row, self.by_row.indices());
         let starts = group_starts(columns, rows.span());
+        let (mut indices, mut items) = (vec![0; columns.len()], vec![T::default(); columns.len()]);
         let mut row = 0;
-        let cells = group(columns, &starts, |cell| {
+        place_each(columns, &starts, |cell, place| {
             while rows.cells(row).end <= cell {
                 row += 1;
             }
-            (row as u32, item(cell))
+            (indices[place], items[place]) = (row as u32, item(cell));
         });
-        let (indices, items) = cells.into_iter().unzip();
         (Lines::new(starts, indices, rows.count()), items)
     }
 

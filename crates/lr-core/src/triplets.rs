@@ -99,10 +99,7 @@ impl Triplets {
         let Self { rows, mut cols, mut values } = self;
         let mut starts = group_starts(&rows, shape.0);
         if !rows.is_sorted() {
-            let by_row = (
-                || group(&rows, &starts, |at| cols[at]),
-                || group(&rows, &starts, |at| values[at]),
-            );
+            let by_row = (|| group(&rows, &starts, &cols), || group(&rows, &starts, &values));
             (cols, values) = match rows.len() < TASK_CELLS {
                 true => (by_row.0(), by_row.1()),
                 false => rayon::join(by_row.0, by_row.1),
@@ -200,16 +197,18 @@ pub(crate) fn group_starts(labels: &[u32], groups: usize) -> Vec<usize> {
     starts
 }
 
-/// A stable counting sort: `item(position)`, called in order, placed by `labels[position]`.
-pub(crate) fn group<T: Copy + Default>(
-    labels: &[u32],
-    starts: &[usize],
-    mut item: impl FnMut(usize) -> T,
-) -> Vec<T> {
-    let (mut next, mut grouped) = (starts.to_vec(), vec![T::default(); labels.len()]);
+/// A stable counting sort: `put(position, place)` for each position in order, placed by its label.
+pub(crate) fn place_each(labels: &[u32], starts: &[usize], mut put: impl FnMut(usize, usize)) {
+    let mut next = starts.to_vec();
     for (position, &label) in labels.iter().enumerate() {
-        grouped[next[label as usize]] = item(position);
+        put(position, next[label as usize]);
         next[label as usize] += 1;
     }
+}
+
+/// `items` in that order.
+fn group<T: Copy + Default>(labels: &[u32], starts: &[usize], items: &[T]) -> Vec<T> {
+    let mut grouped = vec![T::default(); labels.len()];
+    place_each(labels, starts, |position, place| grouped[place] = items[position]);
     grouped
 }
