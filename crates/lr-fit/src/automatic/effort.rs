@@ -38,10 +38,10 @@ pub(super) fn narrow_if_possible(
     budget: &mut Budget,
     sample: impl Fn(usize, &mut Budget) -> Result<Fit, Error>,
 ) -> Result<Fit, Error> {
-    let found = probe.x.width();
-    let narrow = (found + SPARE_COMPONENTS.1 + OFFSETS).next_multiple_of(LANES) - OFFSETS;
-    if narrow < rank && probe.is_clear_cut(pattern)? {
-        let fit = sample(narrow, budget)?;
+    let narrow =
+        |found: usize| (found + SPARE_COMPONENTS.1 + OFFSETS).next_multiple_of(LANES) - OFFSETS;
+    if let Some(found) = probe.clear_cut_rank(pattern)?.filter(|&found| narrow(found) < rank) {
+        let fit = sample(narrow(found), budget)?;
         if fit.summary.rank <= found || budget.is_spent() {
             return Ok(fit);
         }

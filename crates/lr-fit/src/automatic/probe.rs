@@ -185,26 +185,31 @@ impl Probe {
         Ok(values.get(most).is_none_or(|&next| next <= 1e-7 * values[0]))
     }
 
-    /// Whether the data is this fit plus plain noise: every component stands far above the noise, and
-    /// though there are cells to spare, the survey found no more. Offsets alone do not count.
-    pub fn is_clear_cut(&self, pattern: &Pattern) -> Result<bool, Error> {
-        let ((rows, cols), rank) = (pattern.shape(), self.x.width());
-        if rank == 0 || pattern.spare_share(rank + 1) < 0.5 || pattern.is_mostly_thin(rank + 1) {
-            return Ok(false);
-        }
+    /// The rank of the signal, if the data seems to be just that plus noise: there are cells to spare,
+    /// and its components stand well above the noise and above any others. Offsets alone do not count.
+    pub fn clear_cut_rank(&self, pattern: &Pattern) -> Result<Option<usize>, Error> {
+        let (rows, cols) = pattern.shape();
         let chance = self.error.powi(2) * (rows + cols) as f64 / pattern.cells() as f64;
-        let cliff = if self.fall >= LOW_CLIFF.1 { LOW_CLIFF.0 } else { CLIFF };
-        let least = (cliff * chance * rows as f64 * cols as f64).sqrt();
+        let size_at = |cliff: f64| (cliff * chance * rows as f64 * cols as f64).sqrt();
         // The factors are balanced, so a column's squares add up to its singular value.
-        let weakest = self.x.v.column_dots(&self.x.v)[rank - 1];
-        Ok(weakest > least && spectrum(&self.x)?.first().is_some_and(|&top| top > least))
+        let values = self.x.v.column_dots(&self.x.v);
+        let rank = values.iter().take_while(|&&value| value > size_at(LOW_CLIFF.0)).count();
+        if rank == 0 || pattern.spare_share(rank + 1) < 0.5 || pattern.is_mostly_thin(rank + 1) {
+            return Ok(None);
+        }
+        let fall = values.get(rank).map_or(self.fall, |next| values[rank - 1] / next);
+        let least = size_at(if fall >= LOW_CLIFF.1 { LOW_CLIFF.0 } else { CLIFF });
+        let varies = spectrum(&self.x)?.first().is_some_and(|&top| top > least);
+        Ok((varies && values[rank - 1] > least).then_some(rank))
     }
 
     /// A start for a sampler in the units `to`, and the noise to begin with: the fit and its misfit if
     /// it is nearly exact or clear-cut, and otherwise nothing and the data's own spread.
     pub fn start_in(&self, data: &Data, to: &Units) -> Result<(Factored, f64), Error> {
         let nothing = (Factored::zero(self.x.shape()), 1.0);
-        if to.linked() > 0 || !(self.error <= NEARLY_EXACT || self.is_clear_cut(data.pattern)?) {
+        if to.linked() > 0
+            || !(self.error <= NEARLY_EXACT || self.clear_cut_rank(data.pattern)?.is_some())
+        {
             return Ok(nothing);
         }
         let (Factored { u, v }, width) = (&self.x, self.x.width() + 1);
