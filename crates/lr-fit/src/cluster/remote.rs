@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use lr_core::{Entries, Error, Factored};
-use lr_linalg::{Panel, sample_indices, stream};
+use lr_linalg::Panel;
 use lr_nonconvex::{ChainBlocks, ChainStart, RowBlocks};
 
 use super::Cluster;
@@ -21,6 +21,7 @@ use crate::units::Units;
 
 /// A root mean square over this many cells is within about 0.2% of that over all.
 const CHECKED_CELLS: usize = 200_000;
+const GOLDEN: f64 = 0.618_033_988_749_895;
 
 pub(super) struct Remote<'a> {
     journal: Journal<'a>,
@@ -94,7 +95,11 @@ impl Store for Remote<'_> {
     /// On a sample of the cells, which is less to send than `x` is.
     fn misfits(&self, x: &Factored, units: &Units) -> Result<[f64; 2], Error> {
         let count = self.cells.last().map_or(0, |cells| cells.end);
-        let places = sample_indices(count, count.min(CHECKED_CELLS), &mut stream(0, 8));
+        // One cell from each stretch, placed by the golden ratio so as not to keep to one column.
+        let stretch = count.div_ceil(CHECKED_CELLS);
+        let place =
+            |k: usize| k * stretch + ((k as f64 * GOLDEN).fract() * stretch as f64) as usize;
+        let places: Vec<usize> = (0..count / stretch).map(place).collect();
         let cells = self.cells_at(&places)?.into_iter();
         Ok(sizes_of_errors(cells.map(|(i, j, value)| (j, x.at(i, j), value)), units))
     }
