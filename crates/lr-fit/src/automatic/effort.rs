@@ -30,7 +30,7 @@ pub(super) fn width(pattern: &Pattern, supported: usize, most: Option<usize>) ->
 }
 
 /// The fit that `sample` makes with `rank` components. If the probe's seem to be all there is, it first
-/// tries far fewer, and keeps that fit unless it has found a use for the spare ones.
+/// tries far fewer, and goes on only if that fit has found a use for the spare ones.
 pub(super) fn narrow_if_possible(
     rank: usize,
     probe: &Probe,
@@ -40,13 +40,19 @@ pub(super) fn narrow_if_possible(
 ) -> Result<Fit, Error> {
     let narrow =
         |found: usize| (found + SPARE_COMPONENTS.1 + OFFSETS).next_multiple_of(LANES) - OFFSETS;
-    if let Some(found) = probe.clear_cut_rank(pattern)?.filter(|&found| narrow(found) < rank) {
-        let fit = sample(narrow(found), budget)?;
-        if fit.summary.rank <= found || budget.is_spent() {
-            return Ok(fit);
-        }
+    let clear_cut = probe.clear_cut_rank(pattern)?.filter(|&found| narrow(found) < rank);
+    let Some(found) = clear_cut else { return sample(rank, budget) };
+    let mut fit = sample(narrow(found), budget)?;
+    if fit.summary.rank <= found || budget.is_spent() {
+        return Ok(fit);
     }
-    sample(rank, budget)
+    // Both were tried on the same held-out cells, so their errors compare closely.
+    let wide = sample(rank, budget)?;
+    if budget.is_spent() || wide.summary.estimated_rmse < fit.summary.estimated_rmse {
+        return Ok(wide);
+    }
+    fit.summary.trace = wide.summary.trace;
+    Ok(fit)
 }
 
 /// The samples of measured values.

@@ -207,14 +207,15 @@ impl Probe {
     /// it is nearly exact or clear-cut, and otherwise nothing and the data's own spread.
     pub fn start_in(&self, data: &Data, to: &Units) -> Result<(Factored, f64), Error> {
         let nothing = (Factored::zero(self.x.shape()), 1.0);
-        if to.linked() > 0
-            || !(self.error <= NEARLY_EXACT || self.clear_cut_rank(data.pattern)?.is_some())
-        {
-            return Ok(nothing);
-        }
-        let (Factored { u, v }, width) = (&self.x, self.x.width() + 1);
-        let u = Panel::from_fn(u.nrows(), width, |i, a| *u.row(i).get(a).unwrap_or(&1.0));
-        let v = Panel::from_fn(v.nrows(), width, |j, a| match v.row(j).get(a) {
+        // Components past a clear-cut rank have fitted noise, which a chain is slow to shed.
+        let rank = match self.error <= NEARLY_EXACT {
+            true => Some(self.x.width()),
+            false => self.clear_cut_rank(data.pattern)?,
+        };
+        let Some(rank) = rank.filter(|_| to.linked() == 0) else { return Ok(nothing) };
+        let (Factored { u, v }, width) = (&self.x, rank + 1);
+        let u = Panel::from_fn(u.nrows(), width, |i, a| *u.row(i)[..rank].get(a).unwrap_or(&1.0));
+        let v = Panel::from_fn(v.nrows(), width, |j, a| match v.row(j)[..rank].get(a) {
             Some(entry) => entry * (self.units.scales[j] / to.scales[j]),
             None => -to.offsets[j] / to.scales[j],
         });
