@@ -1,6 +1,5 @@
 //! The scale on which a solver sees each column.
 
-use lr_core::Factored;
 use serde::{Deserialize, Serialize};
 
 use crate::link::Link;
@@ -34,10 +33,10 @@ impl Units {
         self.links[column].invert(self.offsets[column] + self.scales[column] * value)
     }
 
-    /// The offsets and scales, for a fit like `x`.
-    pub fn preparation(&self, x: &Factored) -> Preparation {
+    /// The offsets and scales, for a table of so many `rows`.
+    pub fn preparation(&self, rows: usize) -> Preparation {
         Preparation {
-            row_offsets: vec![0.0; x.shape().0],
+            row_offsets: vec![0.0; rows],
             column_offsets: self.offsets.clone(),
             column_scales: self.scales.clone(),
             unit: 1.0,

@@ -23,7 +23,7 @@ const MOST_STEPS: usize = 500;
 /// The probe's fit as a model. The probe is exact, unless a limit cut it short.
 pub(super) fn fit(data: &Data, probe: &Probe, budget: &Budget) -> Result<Fit, Error> {
     let (x, pattern, finished) = (&probe.x, data.pattern, !budget.is_spent());
-    let preparation = &probe.units.preparation(x);
+    let preparation = &probe.units.preparation(pattern.shape().0);
     let (svd, rank) = (x.svd()?, x.width());
     let problem = match finished {
         true => format!("an exact fit: a matrix of rank {rank} matches the known cells"),

@@ -95,7 +95,8 @@ impl Sampled<'_> {
         }
 
         let row_model = self.row_model(&x)?;
-        let (factors, links) = (units.preparation(&x).restore(&x), units.links.clone());
+        let (factors, links) =
+            (units.preparation(pattern.shape().0).restore(&x), units.links.clone());
         let surprises = self.trial.surprises(&self.posterior.variance);
         let mut scales = units.scales.clone();
         // An unknown column has no link, and the spread of all the cells.

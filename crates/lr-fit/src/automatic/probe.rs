@@ -181,7 +181,8 @@ impl Probe {
             return Ok(false);
         }
         let Some(most) = most.filter(|&most| rank > most) else { return Ok(true) };
-        let values = without_offsets(&self.units.preparation(&self.x).restore(&self.x)).svd()?.s;
+        let values =
+            without_offsets(&self.units.preparation(pattern.shape().0).restore(&self.x)).svd()?.s;
         Ok(values.get(most).is_none_or(|&next| next <= 1e-7 * values[0]))
     }
 

@@ -1,6 +1,6 @@
 //! The survey of ranks: a least-squares fit that grows while that pays.
 
-use lr_core::{Error, Factored, Limits, Solver, Step};
+use lr_core::{Error, Limits, Solver, Step};
 use lr_linalg::Panel;
 use lr_nonconvex::{Outline, RankGrowth, RowBlocks};
 
@@ -85,7 +85,7 @@ pub(super) fn survey(
         best.fetch(&mut *blocks)?
     };
     if is_transposed {
-        found.x = Factored::transposed(found.x);
+        found.x = found.x.transposed();
     }
     Ok(Surveyed { found, fall, work, was_hasty })
 }

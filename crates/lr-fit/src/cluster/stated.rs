@@ -1,6 +1,6 @@
 //! The fit of a given rank and penalty, on a cluster.
 
-use lr_core::{Control, Factored, Status, run};
+use lr_core::{Control, Status, run};
 use lr_linalg::vector::max_abs;
 use lr_nonconvex::RankGrowth;
 
@@ -15,8 +15,7 @@ pub(super) fn fit(data: &Data, settings: &Settings, control: &Control) -> Result
     let (pattern, overall) = (data.pattern, &data.profile.overall);
     let unit = safe_unit(max_abs(&[overall.least, overall.most]));
     let units = |scale| Units::scaled(vec![scale; pattern.shape().1]);
-    let blank = Factored::zero(pattern.shape());
-    let preparation = Preparation { unit, ..units(1.0).preparation(&blank) };
+    let preparation = Preparation { unit, ..units(1.0).preparation(pattern.shape().0) };
     let lambda = preparation.penalty(settings.lambda.unwrap_or(0.0));
     let blocks = data.store.blocks(&units(unit), 1)?;
     let mut solver = RankGrowth::on(blocks, settings.rank, lambda, settings.seed)?;

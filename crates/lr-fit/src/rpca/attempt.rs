@@ -75,8 +75,7 @@ impl Attempt {
         let last = self.solved.report.trace.last()?;
         let left = Control {
             max_iterations: control.max_iterations.map(|most| most - last.iteration),
-            time_limit: control.time_limit.map(|limit| limit.saturating_sub(last.elapsed)),
-            ..*control
+            ..control.after(last.elapsed)
         };
         (self.has_ended() && left.max_iterations != Some(0)).then_some(left)
     }
