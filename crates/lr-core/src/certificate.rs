@@ -1,13 +1,16 @@
 //! The duality gap of `F(X) = f(X) + λ‖X‖*`: a proof of how near any `X` is to the minimum.
 
 use faer::{Mat, MatRef, mat};
-use lr_linalg::{Deflated, LinearMap, Svd, product, spectral_norm_bound, symmetric_eigen, vector};
+use lr_linalg::{Deflated, LinearMap, Svd, Transposed, product, spectral_norm};
+use lr_linalg::{spectral_norm_bound, symmetric_eigen, vector};
 
 use crate::{Error, Factored, Problem};
 
 /// A spectral norm is bounded to this share in about twenty Lanczos steps.
 const QUICK: f64 = 0.02;
 
+/// The bound on the outer block may use up this share of its distance from the inner one.
+const ROOM_TAKEN: f64 = 0.7;
 /// Covers the rounding in a bound.
 const ROUNDED_UP: f64 = 1.0 + 1e-13;
 
@@ -48,42 +51,38 @@ pub fn certify_roughly(
     certify_to(problem, x, lambda, &|norm| accuracy.max(0.25 * (1.0 - lambda / norm)), true, seed)
 }
 
-/// The spectral norm of a matrix with few columns.
-fn thin_norm(a: MatRef<'_, f64>) -> Result<f64, Error> {
-    let unit = vector::binary_scale(a.norm_max());
-    let scaled = a * faer::Scale(1.0 / unit);
-    let squares = symmetric_eigen(product(scaled.transpose(), scaled.as_ref()).as_ref())?.values;
-    Ok(unit * squares[0].max(0.0).sqrt())
-}
-
-/// Bounds below and above `‖gradient‖₂`, from its blocks inside and outside the spaces of `x`, if the
-/// outer one is clearly the smaller. Near a minimum the top values all lie inside and are nearly equal, which makes Lanczos
-/// slow. But the norm is at most that of the 2 × 2 matrix of the blocks' norms, and the outer block
-/// needs only a rough one.
+/// Bounds below and above `‖G‖₂`, from the blocks of `GᵀG` inside and outside the orthonormal
+/// columns of `right`. Near a minimum the top values all lie inside and are nearly equal, which makes
+/// Lanczos slow. But the norm is at most that of the 2 × 2 matrix of the blocks' norms, and the outer
+/// block needs only as many digits as show it to be the smaller.
 fn norm_bound_by_blocks(
     gradient: &dyn LinearMap,
-    x: &Svd,
+    right: MatRef<'_, f64>,
     accuracy: &dyn Fn(f64) -> f64,
     seed: u64,
 ) -> Result<Option<[f64; 2]>, Error> {
-    if x.s.is_empty() {
+    if right.ncols() == 0 {
         return Ok(None);
     }
-    let (left, right) = (x.u.as_ref(), x.v.as_ref());
-    let (image, back) = (gradient.apply(&right.into()), gradient.apply_transpose(&left.into()));
-    let inner = product(left.transpose(), image.as_ref());
-    let inside = thin_norm(inner.as_ref())?;
-    let below = thin_norm((image.as_ref() - product(left, inner.as_ref())).as_ref())?;
-    let beside = thin_norm((back.as_ref() - product(right, inner.transpose())).as_ref())?;
-    if inside == 0.0 || accuracy(inside) >= QUICK {
+    let mut image = gradient.apply(&right.into());
+    let unit = vector::binary_scale(vector::max_abs(image.padded()));
+    image.scale(1.0 / unit);
+    let inner = image.gram();
+    let inside = symmetric_eigen(inner.as_ref())?.values[0].sqrt();
+    if inside == 0.0 || accuracy(unit * inside) >= QUICK {
         return Ok(None);
     }
-    // An outer block as large as the inner one is no use, so the search ends at once.
-    let room = |estimate: f64| 1.0 - estimate / inside;
-    let rough = |estimate| if room(estimate) < QUICK { 1.0 } else { 0.5 * room(estimate) };
-    let outside = spectral_norm_bound(&Deflated { map: gradient, left, right }, &rough, seed)?;
-    let norms: Mat<f64> = mat![[inside, beside], [below, outside]];
-    Ok((outside < inside).then_some([inside, ROUNDED_UP * thin_norm(norms.as_ref())?]))
+    let mut back = gradient.apply_transpose(&image);
+    back.scale(1.0 / unit);
+    let beside = spectral_norm((back.as_ref() - product(right, inner.as_ref())).as_ref())?;
+    let enough = |estimate: f64| {
+        accuracy(estimate.max(unit * inside)).max(ROOM_TAKEN * (1.0 - estimate / (unit * inside)))
+    };
+    let left = Mat::zeros(gradient.shape().0, 0);
+    let outer = Deflated { map: gradient, left: left.as_ref(), right };
+    let outside = spectral_norm_bound(&outer, &enough, seed)? / unit;
+    let norms: Mat<f64> = mat![[inside * inside, beside], [beside, outside * outside]];
+    Ok(Some([unit * inside, ROUNDED_UP * unit * spectral_norm(norms.as_ref())?.sqrt()]))
 }
 
 fn certify_to(
@@ -97,7 +96,10 @@ fn certify_to(
     let measured = || problem.measure(&Factored::from_svd(x));
     let (value, slopes) = problem.value_and_slopes(measured());
     let gradient = problem.operator.adjoint(&slopes);
-    let gradient_norm = match norm_bound_by_blocks(&*gradient, x, accuracy, seed)? {
+    let wide = Transposed(&*gradient);
+    let (tall, right): (&dyn LinearMap, _) =
+        if x.u.nrows() < x.v.nrows() { (&wide, &x.u) } else { (&*gradient, &x.v) };
+    let gradient_norm = match norm_bound_by_blocks(tall, right.as_ref(), accuracy, seed)? {
         Some([low, high]) if is_rough || high <= (1.0 + accuracy(low)) * low => high,
         _ => spectral_norm_bound(&*gradient, accuracy, seed)?,
     };

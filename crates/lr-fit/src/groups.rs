@@ -3,15 +3,18 @@
 //! `g(U, V)` is a sum over the groups. Fitted together, they compete for components that each could
 //! have to itself, and a group with zero factors sits at a saddle.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use lr_core::{Axis, Control, Duplicates, Entries, Factored, Report, Status, Triplets};
 use lr_linalg::{Panel, vector};
 
 use crate::methods::{Solved, continue_trace, solve};
+use crate::store::Store;
 use crate::{Error, Settings};
 
 /// The connected groups of cells, by union-find on the columns.
+#[derive(Clone)]
 pub(crate) struct Groups {
     pub count: usize,
     parents: Vec<u32>,
@@ -19,7 +22,7 @@ pub(crate) struct Groups {
 
 /// The lines of one group, in order.
 #[derive(Clone, Default)]
-struct Group {
+pub(crate) struct Group {
     rows: Vec<usize>,
     columns: Vec<usize>,
 }
@@ -79,15 +82,11 @@ impl Groups {
         j
     }
 
-    fn list(mut self, entries: &Entries) -> Vec<Group> {
-        let (rows, cols) = entries.shape();
-        let mut groups = vec![Group::default(); cols];
-        (0..cols).for_each(|j| groups[self.root(j)].columns.push(j));
-        for i in 0..rows {
-            if let Some(&first) = entries.row(i).0.first() {
-                groups[self.root(first as usize)].rows.push(i);
-            }
-        }
+    /// The lines of each group, given a column of each row that has a cell.
+    pub fn list(mut self, cells: impl Iterator<Item = (usize, usize)>) -> Vec<Group> {
+        let mut groups = vec![Group::default(); self.parents.len()];
+        (0..groups.len()).for_each(|j| groups[self.root(j)].columns.push(j));
+        cells.for_each(|(i, j)| groups[self.root(j)].rows.push(i));
         groups.retain(|group| !group.rows.is_empty());
         groups
     }
@@ -137,13 +136,13 @@ pub(crate) fn solve_each_group(
     lambda: f64,
     control: &Control,
 ) -> Result<Solved, Error> {
-    let groups = Groups::of(entries);
-    if groups.count == 1 || vector::max_abs(entries.problem().data) == 0.0 {
+    let groups = entries.separate_groups()?;
+    if groups.is_empty() || vector::max_abs(entries.problem().data) == 0.0 {
         return solve(entries, settings, lambda, control);
     }
     let (started, mut parts) = (Instant::now(), Vec::new());
     let mut report = Report { status: Status::Converged, trace: Vec::new() };
-    for group in groups.list(entries) {
+    for group in groups {
         let Some(cells) = group.cells(entries)? else { continue };
         let most = group.rows.len().min(group.columns.len());
         let settings =
@@ -160,20 +159,23 @@ pub(crate) fn solve_each_group(
 
 /// `x` with each group's factors balanced. The groups keep their values, and the cells between them,
 /// which the data leaves open, get no larger than those within.
-pub(crate) fn balance_each_group(entries: &Entries, x: &Factored) -> Result<Factored, Error> {
-    let groups = Groups::of(entries);
-    if groups.count == 1 {
-        return Ok(x.clone());
+pub(crate) fn balance_each_group<'x>(
+    store: &dyn Store,
+    x: &'x Factored,
+) -> Result<Cow<'x, Factored>, Error> {
+    let groups = store.separate_groups()?;
+    if groups.is_empty() {
+        return Ok(Cow::Borrowed(x));
     }
     let of = |all: &Panel, lines: &[usize]| {
         Panel::from_fn(lines.len(), x.width(), |i, a| all.row(lines[i])[a])
     };
     let mut parts = Vec::new();
-    for group in groups.list(entries) {
+    for group in groups {
         let part = Factored { u: of(&x.u, &group.rows), v: of(&x.v, &group.columns) };
         parts.push((group, Factored::from_svd(&part.svd()?)));
     }
-    Ok(assemble(entries.shape(), &parts))
+    Ok(Cow::Owned(assemble(x.shape(), &parts)))
 }
 
 fn assemble((rows, cols): (usize, usize), parts: &[(Group, Factored)]) -> Factored {

@@ -7,6 +7,7 @@ use lr_linalg::{Panel, vector};
 use lr_nonconvex::{ChainBlocks, ChainStart, LocalBlocks, LocalChain, RowBlocks, damped_product};
 use rayon::prelude::*;
 
+use crate::groups::{Group, Groups};
 use crate::link::Link;
 use crate::model::Fallback;
 use crate::pattern::Pattern;
@@ -31,6 +32,9 @@ pub(crate) trait Store: Sync {
 
     /// NaN for an empty row.
     fn row_means(&self) -> Result<Vec<f64>, Error>;
+
+    /// The groups of cells that share no line, or none if all are linked.
+    fn separate_groups(&self) -> Result<Vec<Group>, Error>;
 
     /// The cells at these places in row order.
     fn cells_at(&self, places: &[usize]) -> Result<Vec<Cell>, Error>;
@@ -105,6 +109,15 @@ impl Store for Entries {
 
     fn row_means(&self) -> Result<Vec<f64>, Error> {
         Ok(line_means(self, Axis::Rows, |_, _, cell| cell))
+    }
+
+    fn separate_groups(&self) -> Result<Vec<Group>, Error> {
+        let (groups, first) = (Groups::of(self), |i| Some((i, *self.row(i).0.first()? as usize)));
+        Ok(if groups.count > 1 {
+            groups.list((0..self.shape().0).filter_map(first))
+        } else {
+            Vec::new()
+        })
     }
 
     fn cells_at(&self, places: &[usize]) -> Result<Vec<Cell>, Error> {

@@ -9,6 +9,13 @@ const SMALLEST_SPLIT: usize = 1 << 20;
 /// A side shorter than this is not cut, to keep faer's kernels efficient.
 const SHORTEST_CUT: usize = 512;
 
+/// Makes faer measure the processor's caches now. It otherwise does so in its first sizeable product,
+/// which then takes a third of a millisecond more for each core.
+pub fn prepare_products() {
+    let a = Mat::zeros(32, 32);
+    std::hint::black_box(product(a.as_ref(), a.as_ref()));
+}
+
 /// `a·b`
 pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     let mut out = Mat::zeros(a.nrows(), b.ncols());

@@ -45,7 +45,7 @@ mod systems;
 pub mod vector;
 
 pub use decompose::{Eigen, Qr, Svd, symmetric_eigen, thin_qr, thin_svd};
-pub use dense::{multiply_into, product};
+pub use dense::{multiply_into, prepare_products, product};
 pub use equations::{Equations, PackedEquations, Visit, batches};
 pub use faer;
 pub use leading::leading_right;
@@ -57,7 +57,7 @@ pub use panel::{Panel, Rows};
 pub use partial::{PartialSvd, SvdOptions, partial_svd};
 pub use random::{Rng, gaussian, normal, sample_indices, stream};
 pub use simd::{LANES, Lane, instruction_set, vectorized};
-pub use spectral::spectral_norm_bound;
+pub use spectral::{spectral_norm, spectral_norm_bound};
 pub use systems::Systems;
 
 /// Why a decomposition failed.

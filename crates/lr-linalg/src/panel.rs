@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::simd::{Isa, LANES, Lane};
 use crate::{multiply_into, product, vector};
 
-/// Large panels are cleared on every core, which also spreads their page faults.
+/// Large panels are filled on every core, which also spreads their page faults.
 const LANES_PER_TASK: usize = 1 << 12;
 
 /// A row-major matrix with each row padded by zeros to whole [`Lane`]s.
@@ -147,15 +147,25 @@ impl Panel {
     /// The dot product of each column with the same column of `other`.
     pub fn column_dots(&self, other: &Self) -> Vec<f64> {
         assert!(self.rows == other.rows && self.cols == other.cols);
-        let mut sums = vec![Lane::ZERO; width(self.cols)];
-        dispatch!(|isa| for i in 0..self.rows {
-            for (sum, (a, b)) in
-                sums.iter_mut().zip(self.view().row(i).iter().zip(other.view().row(i)))
-            {
-                *sum = isa.store(isa.fma(isa.load(a), isa.load(b), isa.load(sum)));
-            }
-        });
-        cast_slice(&sums)[..self.cols].to_vec()
+        let width = width(self.cols);
+        let part = |(own, other): (&[Lane], &[Lane])| {
+            let mut sums = vec![Lane::ZERO; width];
+            dispatch!(|isa| for (at, out) in sums.iter_mut().enumerate() {
+                let mut sums = [isa.zero(); 2];
+                for (a, b) in own.chunks_exact(width).zip(other.chunks_exact(width)) {
+                    sums = [sums[1], isa.fma(isa.load(&a[at]), isa.load(&b[at]), sums[0])];
+                }
+                *out = isa.store(isa.add(sums[0], sums[1]));
+            });
+            sums
+        };
+        let task = LANES_PER_TASK.next_multiple_of(width);
+        let tasks = self.lanes.par_chunks(task).zip(other.lanes.par_chunks(task));
+        let mut dots = vec![0.0; self.cols];
+        for sums in tasks.map(part).collect::<Vec<_>>() {
+            vector::combine(&mut dots, 1.0, 1.0, &cast_slice(&sums)[..self.cols]);
+        }
+        dots
     }
 
     /// `self ← keep·self + add·other`
@@ -171,9 +181,13 @@ impl Panel {
     /// Multiplies column `j` by `factors[j]`.
     pub fn scale_columns(&mut self, factors: &[f64]) {
         assert_eq!(factors.len(), self.cols);
-        for i in 0..self.rows {
-            self.row_mut(i).iter_mut().zip(factors).for_each(|(x, factor)| *x *= factor);
-        }
+        let mut padded = vec![Lane::ZERO; width(self.cols)];
+        cast_slice_mut(&mut padded)[..self.cols].copy_from_slice(factors);
+        self.lanes.par_chunks_mut(LANES_PER_TASK.next_multiple_of(padded.len())).for_each(|rows| {
+            dispatch!(|isa| for (lane, factor) in rows.iter_mut().zip(padded.iter().cycle()) {
+                *lane = isa.store(isa.mul(isa.load(lane), isa.load(factor)));
+            });
+        });
     }
 
     /// Multiplies row `i` by `factors[i]`.
@@ -208,7 +222,15 @@ impl Panel {
 
 impl From<MatRef<'_, f64>> for Panel {
     fn from(matrix: MatRef<'_, f64>) -> Self {
-        Self::from_fn(matrix.nrows(), matrix.ncols(), |i, j| matrix[(i, j)])
+        let mut panel = Self::zeros(matrix.nrows(), matrix.ncols());
+        let (stride, rows) = (panel.stride(), LANES_PER_TASK.div_ceil(width(panel.cols)));
+        panel.padded_mut().par_chunks_mut(rows * stride).enumerate().for_each(|(task, part)| {
+            for (row, from) in part.chunks_mut(stride).zip(matrix.get(task * rows.., ..).row_iter())
+            {
+                row.iter_mut().zip(from.iter()).for_each(|(x, from)| *x = *from);
+            }
+        });
+        panel
     }
 }
 

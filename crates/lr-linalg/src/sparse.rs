@@ -109,16 +109,24 @@ impl Lines {
         });
     }
 
+    fn summing_tasks(&self) -> usize {
+        self.indices().len() / (CELLS_PER_SUMMED_ROW * self.span().max(1))
+    }
+
+    /// Whether the lines are full enough for [`multiply_normal`](Self::multiply_normal).
+    pub fn has_quick_normal(&self) -> bool {
+        self.summing_tasks() >= 2
+    }
+
     /// `AᵀA·x`, where the lines are the rows of `A`. Up to eight vectors take a single pass.
     /// Returns `None` for more, or if the lines are too sparse for that to pay.
     pub fn multiply_normal(&self, values: &[f64], x: &Panel) -> Option<Panel> {
         assert!(values.len() == self.indices().len() && x.nrows() == self.span());
         let (bounds, blocks) = (self.bounds(), self.bounds().len() - 1);
-        let tasks = values.len() / (CELLS_PER_SUMMED_ROW * self.span().max(1));
-        if x.ncols() > LANES || tasks < 2 {
+        if x.ncols() > LANES || !self.has_quick_normal() {
             return None;
         }
-        let stride = blocks.div_ceil(1 << tasks.min(64).ilog2());
+        let stride = blocks.div_ceil(1 << self.summing_tasks().min(64).ilog2());
         let task = |first: usize| {
             let (mut out, lines) = (
                 Panel::zeros(x.nrows(), x.ncols()),

@@ -4,13 +4,27 @@
 //! an `n × n` matrix, each is short of the top eigenvalue by more than a share `ε` with probability
 //! at most `1.648·√n·exp(−√ε·(2q − 1))` (Kuczyński and Woźniakowski 1992). No gap is assumed.
 
+use std::array::from_fn;
+
+use faer::{MatRef, Scale};
+
 use crate::partial::scaled_normal;
 use crate::vector::{binary_scale, max_abs};
-use crate::{Error, LANES, LinearMap, Panel, Transposed, normal, stream};
+use crate::{Error, LANES, LinearMap, Panel, Transposed, normal, product, stream, symmetric_eigen};
 
 /// The chance allowed for one recurrence to fall short. All eight do less than once in a million.
 const MISS: f64 = 0.17;
-const STEPS_PER_TEST: usize = 4;
+const FIRST_TEST: usize = 4;
+/// A test costs more as the recurrences grow, so after each so many steps it waits one more.
+const STEPS_PER_LONGER_WAIT: usize = 8;
+
+/// `‖a‖₂`, for a matrix with few columns.
+pub fn spectral_norm(a: MatRef<'_, f64>) -> Result<f64, Error> {
+    let unit = binary_scale(a.norm_max());
+    let scaled = a * Scale(1.0 / unit);
+    let squares = symmetric_eigen(product(scaled.transpose(), scaled.as_ref()).as_ref())?.values;
+    Ok(squares.first().map_or(0.0, |square| unit * square.max(0.0).sqrt()))
+}
 
 /// A bound on `‖map‖₂` that exceeds it by a share of at most `accuracy(estimate)`, where
 /// `estimate` rises towards the norm. The bound fails with probability under 1e-6.
@@ -27,7 +41,7 @@ pub fn spectral_norm_bound(
     let mut next = Panel::from_fn(cols, LANES, |_, _| normal(&mut rng));
     let scale = binary_scale(max_abs(map.apply(&next).padded()));
     let mut current = Panel::zeros(cols, LANES);
-    let mut chains = vec![Vec::new(); LANES];
+    let mut chains = Vec::new();
     let confidence = (1.648 * (cols as f64).sqrt() / MISS).ln();
     for steps in 1.. {
         let betas: Vec<f64> = next.column_dots(&next).iter().map(|square| square.sqrt()).collect();
@@ -42,11 +56,9 @@ pub fn spectral_norm_bound(
         if !max_abs(&alphas).is_finite() {
             return Err(Error::NotFinite);
         }
-        for (lane, chain) in chains.iter_mut().enumerate() {
-            chain.push((alphas[lane], if steps == 1 { 0.0 } else { betas[lane] }));
-        }
-        if steps % (STEPS_PER_TEST * (1 + steps / 64)) == 0 {
-            let tops = chains.iter().map(|chain| top_eigenvalue(chain).sqrt());
+        chains.push(from_fn(|lane| (alphas[lane], if steps == 1 { 0.0 } else { betas[lane] })));
+        if steps % (1 + steps / STEPS_PER_LONGER_WAIT) == 0 && steps >= FIRST_TEST {
+            let tops = top_eigenvalues(&chains).into_iter().map(f64::sqrt);
             let (low, high) =
                 tops.fold((f64::MAX, 0.0), |(low, high), top| (top.min(low), top.max(high)));
             let share = accuracy(scale * high).max(1e-13);
@@ -71,17 +83,23 @@ fn subtract(x: &mut Panel, factors: &[f64], other: &Panel) {
     }
 }
 
-/// The top eigenvalue of a semidefinite tridiagonal matrix, given as (diagonal, entry before it),
-/// by bisection: `t` is above it exactly when `t·I − T` has positive pivots.
-fn top_eigenvalue(chain: &[(f64, f64)]) -> f64 {
-    let mut low = chain.iter().map(|entry| entry.0).fold(0.0, f64::max);
-    let mut high = 3.0 * low;
-    while high - low > 2.0 * f64::EPSILON * high {
-        let t = 0.5 * (low + high);
-        let next = |pivot: f64, &(alpha, beta): &(f64, f64)| {
-            Some(t - alpha - beta * beta / pivot).filter(|&p| p > 0.0)
-        };
-        if chain.iter().try_fold(1.0, next).is_some() { high = t } else { low = t }
+/// The top eigenvalues of eight semidefinite tridiagonal matrices, given row by row as (diagonal, entry
+/// before it), by bisection: `t` is above one exactly when `t·I − T` has positive pivots.
+fn top_eigenvalues(chains: &[[(f64, f64); LANES]]) -> [f64; LANES] {
+    let mut low: [f64; LANES] = from_fn(|k| chains.iter().map(|row| row[k].0).fold(0.0, f64::max));
+    let mut high = low.map(|low| 3.0 * low);
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let t: [f64; LANES] = from_fn(|k| low[k].midpoint(high[k]));
+        let (mut pivots, mut is_above) = ([1.0; LANES], [true; LANES]);
+        for row in chains {
+            for (k, (alpha, beta)) in row.iter().enumerate() {
+                pivots[k] = t[k] - alpha - beta * beta / pivots[k];
+                is_above[k] &= pivots[k] > 0.0;
+            }
+        }
+        for k in 0..LANES {
+            *(if is_above[k] { &mut high[k] } else { &mut low[k] }) = t[k];
+        }
     }
     high
 }

@@ -73,14 +73,30 @@ impl Systems {
     pub fn add_rows(&mut self, lines: &[usize], factors: &[f64], rows: &Panel) {
         let tiles = self.vector[..width(self.size) * LANES].as_chunks_mut::<LANES>().0;
         dispatch!(|isa| for (at, tile) in tiles.iter_mut().enumerate() {
-            let mut lanes = [isa.zero(); LANES];
-            for (lane, &line) in lanes.iter_mut().zip(lines) {
-                *lane = isa.load(&rows.view().row(line)[at]);
-            }
-            for ((entry, lane), &factor) in
-                tile.iter_mut().zip(isa.transpose(lanes)).zip(&factors[at * LANES..])
-            {
+            let lanes = across_rows(isa, lines, rows, at);
+            for ((entry, lane), &factor) in tile.iter_mut().zip(lanes).zip(&factors[at * LANES..]) {
                 *entry = isa.store(isa.fma(isa.splat(factor), lane, isa.load(entry)));
+            }
+        });
+    }
+
+    /// `b ← A·x − b`, where the `x` of system `slot` is row `lines[slot]` of `rows`.
+    pub fn take_slope_at(&mut self, lines: &[usize], rows: &Panel) {
+        let (size, padded) = (self.size, width(self.size) * LANES);
+        self.scratch.resize(self.scratch.len().max(padded), Lane::ZERO);
+        let (x, slope) = (&mut self.scratch[..padded], &mut self.vector[..size]);
+        dispatch!(|isa| {
+            for (at, tile) in x.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                *tile = bytemuck::cast(across_rows(isa, lines, rows, at));
+            }
+            for a in 0..size {
+                let (row, own) = (&self.lower[row_start(a)..][..=a], isa.load(&x[a]));
+                let mut sums = [isa.mul(isa.splat(-1.0), isa.load(&slope[a])), isa.zero()];
+                for ((entry, other), above) in row[..a].iter().zip(&*x).zip(&mut *slope) {
+                    sums = [sums[1], isa.fma(isa.load(entry), isa.load(other), sums[0])];
+                    *above = isa.store(isa.fma(isa.load(entry), own, isa.load(above)));
+                }
+                slope[a] = isa.store(isa.fma(isa.load(&row[a]), own, isa.add(sums[0], sums[1])));
             }
         });
     }
@@ -119,6 +135,16 @@ impl Systems {
             }
         });
     }
+}
+
+/// Lane `at` of each of those `lines` of `rows`, with one line to an element.
+#[inline(always)]
+fn across_rows<S: Isa>(isa: S, lines: &[usize], rows: &Panel, at: usize) -> [S::V; LANES] {
+    let mut lanes = [isa.zero(); LANES];
+    for (lane, &line) in lanes.iter_mut().zip(lines) {
+        *lane = isa.load(&rows.view().row(line)[at]);
+    }
+    isa.transpose(lanes)
 }
 
 #[inline(always)]

@@ -7,7 +7,9 @@
 
 use lr_core::Error;
 use lr_core::faer::{Accum, Mat, MatRef, concat};
-use lr_linalg::{Panel, Svd, SvdOptions, leading_right, multiply_into, product, vector};
+use lr_linalg::{
+    Panel, Svd, SvdOptions, leading_right, multiply_into, product, spectral_norm, vector,
+};
 
 use crate::RowBlocks;
 use crate::penalty::Penalty;
@@ -39,6 +41,11 @@ impl Components {
         self.svd.s.len()
     }
 
+    /// `uᵀGv` for component `a`.
+    fn slope(&self, a: usize) -> f64 {
+        self.pulls.col(a).transpose() * self.svd.v.col(a)
+    }
+
     fn select(&self, picks: &[usize]) -> Self {
         let columns = |a: &Mat<f64>| Mat::from_fn(a.nrows(), picks.len(), |i, j| a[(i, picks[j])]);
         let Svd { u, s, v } = &self.svd;
@@ -54,14 +61,26 @@ impl Components {
         if first == self.count() {
             return Ok(self);
         }
-        let Self { svd: weak, pulls } = self.select(&(first..self.count()).collect::<Vec<_>>());
+        let weak = self.select(&(first..self.count()).collect::<Vec<_>>()).svd;
         let curvatures =
-            blocks.curvatures(&weak.u.as_ref().into(), 0.0, &weak.v.as_ref().into())?;
-        let slope = |a: usize| pulls.col(a).transpose() * weak.v.col(a);
-        let stays = |a: usize| weak.s[a] * curvatures[a] > slope(a) + penalty.weight(weak.s[a]);
+            blocks.curvatures(&weak.u.as_ref().into(), false, &weak.v.as_ref().into())?;
+        let stays = |a: usize| {
+            weak.s[a] * curvatures[a] > self.slope(first + a) + penalty.weight(weak.s[a])
+        };
         let kept: Vec<usize> =
             (0..self.count()).filter(|&a| a < first || stays(a - first)).collect();
         Ok(self.select(&kept))
+    }
+
+    /// What the components alone show of the relative duality gap, where the residuals' squares add
+    /// up to `misfit`, and of `‖G‖₂`. The rest of `G` can only raise the second.
+    pub fn inner_gap(&self, misfit: f64, lambda: f64) -> Result<(f64, f64), Error> {
+        let norm = spectral_norm(self.pulls.as_ref())?;
+        let shrink = (lambda / norm).min(1.0);
+        let slack = |(a, sigma): (usize, &f64)| sigma * (lambda + shrink * self.slope(a));
+        let gap = 0.5 * (1.0 - shrink).powi(2) * misfit
+            + self.svd.s.iter().enumerate().map(slack).sum::<f64>();
+        Ok((gap / (0.5 * misfit + lambda * self.svd.s.iter().sum::<f64>()), norm))
     }
 
     /// Up to `count` leading values and right vectors of `G⊥ = (I − P_U)·G·(I − P_V)`: the part of
@@ -116,7 +135,7 @@ impl Components {
         let new = outside.truncated(count);
         let overlap = -product(self.pulls.transpose(), new.v.as_ref());
         let coordinates = Panel::product(self.svd.u.as_ref(), overlap.as_ref());
-        let curvatures = blocks.curvatures(&coordinates, 1.0, &new.v.as_ref().into())?;
+        let curvatures = blocks.curvatures(&coordinates, true, &new.v.as_ref().into())?;
         let size = |(sigma, c): (&f64, f64)| (sigma - lambda) * (sigma * sigma / c);
         let sizes = new.s.iter().zip(curvatures).map(size);
         let s: Vec<f64> = self.svd.s.iter().copied().chain(sizes).collect();

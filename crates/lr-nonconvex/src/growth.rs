@@ -15,7 +15,7 @@ use crate::{LocalBlocks, Projection, RowBlocks};
 const FALL: f64 = 3.0;
 const MOST_STAGE_STEPS: usize = 100;
 /// The last stage is first reviewed when it could gain only this share of its objective.
-const FIRST_REVIEW: f64 = 1e-5;
+const FIRST_REVIEW: f64 = 1e-4;
 /// New components need only rough directions.
 const ROUGH: f64 = 0.03;
 
@@ -46,6 +46,8 @@ pub struct RankGrowth<'a> {
     is_lent: bool,
     /// The relative decrement at which the last stage is next reviewed.
     review_at: f64,
+    /// Whether the last search outside the fit, at the target, found nothing to add.
+    is_complete: bool,
     /// The least gap so far, and the reviews since it last fell.
     best_gap: (f64, usize),
     proved: Option<(Factored, Certificate)>,
@@ -88,6 +90,7 @@ impl<'a> RankGrowth<'a> {
             stuck: true,
             is_lent: false,
             review_at: FIRST_REVIEW,
+            is_complete: false,
             best_gap: (f64::INFINITY, 0),
             proved: None,
         })
@@ -142,6 +145,7 @@ impl<'a> RankGrowth<'a> {
         check_lambda(lambda)?;
         (self.target, self.proved) = (lambda, None);
         (self.review_at, self.best_gap) = (FIRST_REVIEW, (f64::INFINITY, 0));
+        self.is_complete = false;
         // A lower penalty is reached by further stages, and any other at once.
         if self.in_last_stage() {
             self.begin_stage(&self.components()?.svd, lambda)?;
@@ -242,7 +246,9 @@ impl Solver for RankGrowth<'_> {
             }
         }
         if verdict.1.is_none() && self.proved.is_none() {
-            self.stuck = !self.stage.step(&mut *self.blocks)?;
+            if !self.needs_no_step() {
+                self.stuck = !self.stage.step(&mut *self.blocks)?;
+            }
             self.stage_steps += 1;
         }
         let (optimality, end) = verdict;

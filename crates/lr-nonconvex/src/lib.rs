@@ -27,6 +27,7 @@
 //! # Ok::<(), lr_core::Error>(())
 //! ```
 
+mod balance;
 mod bayes;
 mod components;
 mod growth;
@@ -42,6 +43,7 @@ mod row_blocks;
 mod sampling;
 mod separation;
 mod smooth;
+mod sweep;
 mod symmetrised;
 mod wiberg;
 

@@ -8,10 +8,10 @@
 use std::collections::VecDeque;
 
 use lr_core::Error;
-use lr_linalg::{Equations, Panel, Systems, vector};
-use rayon::prelude::*;
+use lr_linalg::{Panel, vector};
 
 use crate::RowBlocks;
+use crate::sweep::Sweep;
 
 /// Past steps that shape the next one.
 const MEMORY: usize = 4;
@@ -26,27 +26,6 @@ struct Secant {
     curvature: f64,
 }
 
-/// `∇g` with respect to `V`, and that gradient divided by each column's own curvature. The penalty on
-/// `V` is `½ Σₐ ridges[a]·‖V[:, a]‖²`.
-pub(crate) fn column_gradient(
-    columns: &dyn Equations,
-    v: &Panel,
-    ridges: &[f64],
-) -> (Panel, Panel) {
-    let [mut gradient, mut scaled] = [(); 2].map(|()| Panel::zeros(v.nrows(), v.ncols()));
-    let blocks = columns.blocks(&mut gradient).zip(columns.blocks(&mut scaled));
-    blocks.for_each_init(Systems::default, |systems, (mut gradient, mut scaled)| {
-        columns.visit(gradient.lines, systems, &mut |batch, systems, _| {
-            systems.add_ridge(ridges.iter().copied());
-            systems.add_rows(batch, ridges, v);
-            systems.store(batch, &mut gradient.rows);
-            systems.solve();
-            systems.store(batch, &mut scaled.rows);
-        });
-    });
-    (gradient, scaled)
-}
-
 /// Minimises `g` at one rank and penalty. It holds nothing as long as `U`.
 pub struct Projection {
     lambda: f64,
@@ -59,6 +38,7 @@ pub struct Projection {
     direction: Panel,
     decrement: f64,
     history: VecDeque<Secant>,
+    sweep: Sweep,
 }
 
 impl Projection {
@@ -81,6 +61,7 @@ impl Projection {
             direction: unset(),
             decrement: 0.0,
             history: VecDeque::new(),
+            sweep: Sweep::default(),
         };
         this.objective = this.evaluate(blocks)?;
         (this.gradient, this.scaled) = this.differentiate(blocks)?;
@@ -205,8 +186,8 @@ impl Projection {
         Ok(0.5 * (misfit + row_penalty) + self.column_penalty())
     }
 
-    fn differentiate(&self, blocks: &mut dyn RowBlocks) -> Result<(Panel, Panel), Error> {
-        Ok(column_gradient(&*blocks.column_equations()?, &self.v, &self.ridges))
+    fn differentiate(&mut self, blocks: &mut dyn RowBlocks) -> Result<(Panel, Panel), Error> {
+        self.sweep.run(blocks, &self.v, self.lambda, &self.ridges)
     }
 
     /// The two-loop recursion. The step to take is `−direction`.

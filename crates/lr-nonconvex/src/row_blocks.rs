@@ -3,11 +3,9 @@
 use std::borrow::Cow;
 
 use lr_core::{Axis, Entries, Error, SparseMatrix};
-use lr_linalg::{Equations, LANES, LinearMap, Panel, Regression, Systems, vector};
+use lr_linalg::{Equations, LANES, LinearMap, Panel, Systems, vector};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-
-use crate::projection::column_gradient;
 
 /// What a solver knows of the cells without visiting them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,8 +46,13 @@ pub trait RowBlocks: Send + Sync {
     /// Sets `U` to the minimiser of `g(U, v)`. Returns `Σ w·residual²` and `λ‖U‖²`.
     fn solve_rows(&mut self, v: &Panel, lambda: f64) -> Result<[f64; 2], Error>;
 
-    /// For each column, its curvature `Σᵢ wᵢuᵢuᵢᵀ` and its row of `GᵀU`.
+    /// For each column, the normal equations of its regression on `U`.
     fn column_equations(&mut self) -> Result<Box<dyn Equations + '_>, Error>;
+
+    /// `GᵀU`, if the blocks can spare the rest of the equations.
+    fn pull(&mut self) -> Option<Panel> {
+        None
+    }
 
     /// `UᵀU`
     fn row_gram(&self) -> Result<Panel, Error>;
@@ -58,8 +61,13 @@ pub trait RowBlocks: Send + Sync {
     fn gradient_normal(&mut self, x: &Panel) -> Result<Panel, Error>;
 
     /// `Σ w·(yᵢₐ·right[j, a])²` over the cells `(i, j)`, for each column `a` of
-    /// `y = U·coordinates + G·pull·right`.
-    fn curvatures(&self, coordinates: &Panel, pull: f64, right: &Panel) -> Result<Vec<f64>, Error>;
+    /// `y = U·coordinates`, plus `G·right` if `is_new`.
+    fn curvatures(
+        &self,
+        coordinates: &Panel,
+        is_new: bool,
+        right: &Panel,
+    ) -> Result<Vec<f64>, Error>;
 
     /// `U`
     fn rows(&self) -> Result<Panel, Error>;
@@ -76,17 +84,15 @@ pub struct LocalBlocks<'a> {
     outline: Outline,
     u: Panel,
     residuals: Vec<f64>,
+    /// The same in column order, or nothing until that is needed.
     by_column: Vec<f64>,
-    /// Whether `by_column` holds the current residuals.
-    is_sorted: bool,
 }
 
 impl<'a> LocalBlocks<'a> {
     /// Blocks of `entries`, borrowed or owned.
     pub fn new(entries: Cow<'a, Entries>) -> Self {
         let (u, residuals) = (Panel::zeros(entries.shape().0, 0), vec![0.0; entries.len()]);
-        let (outline, by_column) = (Outline::of(&entries), vec![0.0; entries.len()]);
-        Self { entries, outline, u, residuals, by_column, is_sorted: true }
+        Self { outline: Outline::of(&entries), entries, u, residuals, by_column: Vec::new() }
     }
 
     /// Blocks with the longer side as rows, since that is the side to eliminate, and whether that
@@ -111,7 +117,7 @@ impl<'a> LocalBlocks<'a> {
         if self.u.ncols() != v.ncols() {
             self.u = Panel::zeros(self.u.nrows(), v.ncols());
         }
-        self.is_sorted = false;
+        self.by_column.clear();
         let regression = self.entries.regression(Axis::Rows, v);
         let lines = regression.lines;
         let blocks = lines.blocks(&mut self.u).zip(lines.split_cells(&mut self.residuals));
@@ -130,22 +136,17 @@ impl<'a> LocalBlocks<'a> {
         misfits.collect::<Vec<f64>>().iter().sum()
     }
 
-    /// `GᵀU` at the `v` of the last [`fit_rows`](Self::fit_rows).
-    pub(crate) fn misfit_gradient(&mut self, v: &Panel) -> Panel {
-        column_gradient(&self.by_columns(), v, &vec![0.0; v.ncols()]).0
+    /// `GᵀU`
+    pub(crate) fn misfit_gradient(&mut self) -> Panel {
+        self.sort();
+        self.gradient().apply_transpose(&self.u)
     }
 
     fn sort(&mut self) {
-        if !std::mem::replace(&mut self.is_sorted, true) {
+        if self.by_column.is_empty() && self.entries.weights().is_none() {
+            self.by_column.resize(self.residuals.len(), 0.0);
             self.entries.mask().to_column_order(&self.residuals, &mut self.by_column);
         }
-    }
-
-    fn by_columns(&mut self) -> Regression<'_> {
-        self.sort();
-        let lines = self.entries.mask().lines(Axis::Columns);
-        let weights = self.entries.weights_along(Axis::Columns);
-        Regression { lines, targets: &self.by_column, weights, design: &self.u }
     }
 
     fn gradient(&self) -> SparseMatrix<'_> {
@@ -155,7 +156,7 @@ impl<'a> LocalBlocks<'a> {
                 let slopes = self.residuals.iter().zip(weights).map(|(residual, w)| w * residual);
                 SparseMatrix::new(mask, slopes.collect::<Vec<_>>())
             }
-            None if self.is_sorted => {
+            None if !self.by_column.is_empty() => {
                 SparseMatrix::new(mask, &self.residuals).with_column_order(&self.by_column)
             }
             None => SparseMatrix::new(mask, &self.residuals),
@@ -174,7 +175,11 @@ impl RowBlocks for LocalBlocks<'_> {
     }
 
     fn column_equations(&mut self) -> Result<Box<dyn Equations + '_>, Error> {
-        Ok(Box::new(self.by_columns()))
+        Ok(Box::new(self.entries.regression(Axis::Columns, &self.u)))
+    }
+
+    fn pull(&mut self) -> Option<Panel> {
+        Some(self.misfit_gradient())
     }
 
     fn row_gram(&self) -> Result<Panel, Error> {
@@ -182,7 +187,9 @@ impl RowBlocks for LocalBlocks<'_> {
     }
 
     fn gradient_normal(&mut self, x: &Panel) -> Result<Panel, Error> {
-        self.sort();
+        if !self.entries.mask().lines(Axis::Rows).has_quick_normal() {
+            self.sort();
+        }
         let gradient = self.gradient();
         if x.ncols() <= LANES {
             return Ok(gradient.apply_normal(x));
@@ -196,10 +203,15 @@ impl RowBlocks for LocalBlocks<'_> {
         Ok(Panel::beside(&images.iter().map(Panel::as_ref).collect::<Vec<_>>()))
     }
 
-    fn curvatures(&self, coordinates: &Panel, pull: f64, right: &Panel) -> Result<Vec<f64>, Error> {
+    fn curvatures(
+        &self,
+        coordinates: &Panel,
+        is_new: bool,
+        right: &Panel,
+    ) -> Result<Vec<f64>, Error> {
         let mut left = Panel::product(self.u.as_ref(), coordinates.as_ref());
-        if pull != 0.0 {
-            left.combine(1.0, pull, &self.gradient().apply(right));
+        if is_new {
+            left.combine(1.0, 1.0, &self.gradient().apply(right));
         }
         let mut right = right.clone();
         for entry in left.padded_mut().iter_mut().chain(right.padded_mut()) {

@@ -98,7 +98,7 @@ impl<'a> Wiberg<'a> {
 
     /// `∇φ`, as one column.
     fn gradient(&mut self) -> Mat<f64> {
-        let (rank, gradient) = (self.v.ncols(), self.blocks.misfit_gradient(&self.v));
+        let (rank, gradient) = (self.v.ncols(), self.blocks.misfit_gradient());
         Mat::from_fn(self.hessian.nrows(), 1, |k, _| gradient.row(k / rank)[k % rank])
     }
 

@@ -3,9 +3,9 @@
 use lr_linalg::LANES;
 
 use super::budget::Budget;
-use super::probe::Probe;
+use super::spread::is_cliff;
 use crate::pattern::Pattern;
-use crate::{Error, Fit};
+use crate::{Error, Fit, Summary};
 
 /// The error of an average of `n` samples falls as `1/n`, and its cost grows as `n·work`. A weighted
 /// sum of the two is least where `n` is a constant over `√work`.
@@ -18,6 +18,9 @@ const FEW_SAMPLES: (f64, f64) = (40.0, 16.0);
 const TINY_SAMPLES: usize = 160;
 /// Components beyond the probe's: usually, and at least.
 const SPARE_COMPONENTS: (usize, usize) = (16, 2);
+/// A run of the first number of samples is worth a glance with the second, at a small width.
+const LONG_RUN: usize = 200;
+const GLANCE: usize = 16;
 /// The factors' columns that hold the offsets.
 const OFFSETS: usize = 2;
 
@@ -29,19 +32,50 @@ pub(super) fn width(pattern: &Pattern, supported: usize, most: Option<usize>) ->
     (lanes - OFFSETS).min(rows.min(cols)).min(most.unwrap_or(usize::MAX))
 }
 
-/// The fit that `sample` makes with `rank` components. If the probe's seem to be all there is, it first
-/// tries far fewer, and goes on only if that fit has found a use for the spare ones.
+/// How wide a sampler is, and how long it runs.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    pub rank: usize,
+    pub samples: usize,
+    pub most_folds: usize,
+}
+
+impl Effort {
+    pub fn full(pattern: &Pattern, rank: usize) -> Self {
+        Self { rank, samples: samples(pattern, rank), most_folds: usize::MAX }
+    }
+
+    /// A brief run for about `guess` components, if that costs next to nothing beside this one.
+    pub fn glance(self, guess: usize) -> Option<Self> {
+        let brief = Self { rank: narrow(guess), samples: GLANCE, most_folds: 1 };
+        (self.samples >= LONG_RUN && brief.rank < self.rank).then_some(brief)
+    }
+
+    /// Where the spectrum of a `fit` made with this effort ends at a cliff, if it had room to spare. So
+    /// few samples leave some noise in the fit, which its own rank may count.
+    pub fn clear_cut_rank(self, fit: &Fit) -> Option<usize> {
+        let Summary { rank, ref spectrum, .. } = fit.summary;
+        let found = (1..=rank).rfind(|&count| is_cliff(spectrum, count))?;
+        (rank < self.rank && narrow(found) <= self.rank).then_some(found)
+    }
+}
+
+/// The fewest components, in whole lanes, that leave some to spare beside those `found`.
+fn narrow(found: usize) -> usize {
+    (found + SPARE_COMPONENTS.1 + OFFSETS).next_multiple_of(LANES) - OFFSETS
+}
+
+/// The fit that `sample` makes with `rank` components. If the data seems to have a `clear_cut` rank,
+/// it first tries far fewer, and goes on only if that fit has found a use for the spare ones.
 pub(super) fn narrow_if_possible(
     rank: usize,
-    probe: &Probe,
-    pattern: &Pattern,
+    clear_cut: Option<usize>,
     budget: &mut Budget,
     sample: impl Fn(usize, &mut Budget) -> Result<Fit, Error>,
 ) -> Result<Fit, Error> {
-    let narrow =
-        |found: usize| (found + SPARE_COMPONENTS.1 + OFFSETS).next_multiple_of(LANES) - OFFSETS;
-    let clear_cut = probe.clear_cut_rank(pattern)?.filter(|&found| narrow(found) < rank);
-    let Some(found) = clear_cut else { return sample(rank, budget) };
+    let Some(found) = clear_cut.filter(|&found| narrow(found) < rank) else {
+        return sample(rank, budget);
+    };
     let mut fit = sample(narrow(found), budget)?;
     if fit.summary.rank <= found || budget.is_spent() {
         return Ok(fit);
@@ -56,7 +90,7 @@ pub(super) fn narrow_if_possible(
 }
 
 /// The samples of measured values.
-pub(super) fn samples(pattern: &Pattern, rank: usize) -> usize {
+fn samples(pattern: &Pattern, rank: usize) -> usize {
     let affordable = affordable_samples(pattern, rank) as f64;
     let few = FEW_SAMPLES.0 * (affordable / FEW_SAMPLES.0).cbrt();
     let samples = affordable.max(few.min(FEW_SAMPLES.0)).clamp(FEW_SAMPLES.1, MOST_SAMPLES);

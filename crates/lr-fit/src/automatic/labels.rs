@@ -53,7 +53,7 @@ pub(crate) fn fit(
     let rank = width(pattern, probe.x.width() / 2, settings.rank);
     let samples =
         (SLOWNESS * affordable_samples(pattern, rank)).clamp(*SAMPLES.start(), *SAMPLES.end());
-    narrow_if_possible(rank, &probe, pattern, &mut budget, |rank, budget| {
+    narrow_if_possible(rank, probe.clear_cut, &mut budget, |rank, budget| {
         let mut sampler = Sampler::for_labels(labels, link, rank, settings.seed)?;
         let held = HeldOut::run(&mut sampler, labels, link, samples, settings.seed, budget)?;
         let mut sampling = sampler.sampling(samples / 16, samples, &[])?;

@@ -26,7 +26,7 @@ use lr_nonconvex::{Sampler, features};
 
 use self::budget::Budget;
 use self::choices::Choice;
-use self::effort::{narrow_if_possible, samples, width};
+use self::effort::{Effort, narrow_if_possible, width};
 pub(crate) use self::labels::fit as fit_labels;
 use self::posterior::Sampled;
 pub(crate) use self::posterior::misfit;
@@ -81,17 +81,17 @@ fn fit_in(data: &Data, settings: &Settings, control: &Control, links: bool) -> R
         return exact::fit(data, &probe, &budget);
     }
     let rank = width(pattern, probe.x.width(), settings.rank);
-    let samples = samples(pattern, rank);
     let choices = Choice::all(data, settings.scale || settings.center == Center::Columns, links)?;
     let counts = [Axis::Rows, Axis::Columns].map(|axis| pattern.counts(axis));
     let features = features(counts, seed, |x, normal| data.store.pattern_product(x, normal))?;
-    narrow_if_possible(rank, &probe, pattern, &mut budget, |rank, budget| {
+    let sample = |effort: Effort, budget: &mut Budget| {
+        let Effort { rank, samples, .. } = effort;
         let mut best: Option<(&Choice, Sampler, Trial)> = None;
         for choice @ Choice { units, .. } in &choices {
             let (start, noise) = probe.start_in(data, units)?;
             let open = |start| data.store.chain(units, start);
             let mut sampler = Sampler::on(open, features.clone(), rank, &start, noise, seed)?;
-            let trial = Trial::run(&mut sampler, data, units, samples, seed, budget)?;
+            let trial = Trial::run(&mut sampler, data, units, effort, seed, budget)?;
             if best.as_ref().is_none_or(|best| trial.beats(&best.2, data)) {
                 best = Some((choice, sampler, trial));
             }
@@ -105,5 +105,17 @@ fn fit_in(data: &Data, settings: &Settings, control: &Control, links: bool) -> R
         let (posterior, lambda) = (sampling.posterior()?, sampler.equivalent_lambda());
         drop(sampler);
         Sampled { data, choice, posterior, trial, rank, lambda }.into_fit(settings.rank, budget)
+    };
+    // Least squares takes all columns to be equally noisy, which can hide the cliff of a small table.
+    let (mut clear_cut, full) = (probe.clear_cut, Effort::full(pattern, rank));
+    if let (None, Some(glance)) = (clear_cut, full.glance(probe.x.width())) {
+        let fit = sample(glance, &mut budget)?;
+        if budget.is_spent() {
+            return Ok(fit);
+        }
+        clear_cut = glance.clear_cut_rank(&fit);
+    }
+    narrow_if_possible(rank, clear_cut, &mut budget, |rank, budget| {
+        sample(Effort { rank, ..full }, budget)
     })
 }

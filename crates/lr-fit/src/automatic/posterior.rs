@@ -6,7 +6,7 @@ use lr_nonconvex::Posterior;
 
 use super::budget::Budget;
 use super::choices::Choice;
-use super::spread::{mean_row, row_law, spectrum};
+use super::spread::{is_cliff, mean_row, row_law, spectrum};
 use super::trial::{Trial, few_cells_warning};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
@@ -19,6 +19,8 @@ use crate::{Error, Fit, Model, Summary};
 
 /// The largest singular value of noise scatters about its limit, and uneven noise exceeds it.
 const EDGE_MARGIN: f64 = 1.3;
+/// One noisy column can raise it this far. Such a value is told from a true one by the cliff before it.
+const STRAY: f64 = 3.0;
 /// The mean of the samples is stored with at most this many columns per component sampled.
 const STORED_PER_COMPONENT: usize = 3;
 /// Held-out cells that the summary keeps for a plot.
@@ -73,16 +75,8 @@ impl Sampled<'_> {
             "Bayesian factorisation with learned offsets, noise and penalty; {}",
             self.choice.describe()
         );
-        // A fit takes in as much noise as it does better on known cells than on held-out ones, and
-        // noise of size `s` has singular values up to `s·(√m + √n)`.
-        let edge = (self.trial.standard_rmse() - own)
-            * ((x.shape().0 as f64).sqrt() + (x.shape().1 as f64).sqrt());
-        let noisy = spectrum
-            .iter()
-            .position(|&value| value <= EDGE_MARGIN * edge)
-            .unwrap_or(spectrum.len());
-        let clear = clear_rank(&spectrum[..noisy], pattern, own);
-        let mut summary = Summary::new("auto", problem, clear.min(self.rank), budget.report());
+        let rank = self.shown_rank(&spectrum, own);
+        let mut summary = Summary::new("auto", problem, rank, budget.report());
         let unit = if self.choice.per_column { 1.0 } else { units.scales[0] };
         (summary.spectrum, summary.lambda) = (spectrum, Some(self.lambda * unit));
         summary.train_rmse = Some(train_rmse);
@@ -104,6 +98,20 @@ impl Sampled<'_> {
         let uncertainty = Some(Uncertainty::new(self.posterior.variance, scales, surprises));
         let estimate = Estimate { factors, fallback, links, uncertainty, row_model };
         Ok(Fit { model: Model::new(data.ids, pattern, estimate), summary })
+    }
+
+    /// How many of the fit's singular `values` are not just noise, where its misfit is `own`.
+    fn shown_rank(&self, values: &[f64], own: f64) -> usize {
+        let (pattern, (rows, cols)) = (self.data.pattern, self.data.pattern.shape());
+        // A fit takes in as much noise as it does better on known cells than on held-out ones, and
+        // noise of size `s` has singular values up to `s·(√m + √n)`.
+        let edge =
+            (self.trial.standard_rmse() - own) * ((rows as f64).sqrt() + (cols as f64).sqrt());
+        let above = values.iter().take_while(|&&value| value > EDGE_MARGIN * edge).count();
+        let clear = clear_rank(&values[..above], pattern, own).min(self.rank);
+        let is_stray =
+            is_cliff(values, clear.saturating_sub(1)) && values[clear - 1] < STRAY * edge;
+        clear - usize::from(is_stray)
     }
 
     /// Where columns have their own units, the error depends on which of them the holes are in.

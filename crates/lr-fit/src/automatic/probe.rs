@@ -44,8 +44,8 @@ pub(super) struct Probe {
     /// Its relative error on new cells, by generalised cross-validation.
     pub error: f64,
     pub is_exact: bool,
-    /// The ratio of its weakest component to the next that the survey saw.
-    fall: f64,
+    /// The rank of the signal, if the data seems to be just that plus noise.
+    pub clear_cut: Option<usize>,
     /// The [`freedom`] of an exact fit that the cells do not determine.
     pub freedom: Option<f64>,
     /// The caller's bound on the rank.
@@ -60,7 +60,7 @@ pub(super) fn probe(data: &Data, settings: &Settings, budget: &mut Budget) -> Re
         Units::scaled(data.profile.each(|own| if own.rms() > 0.0 { own.rms() } else { 1.0 }));
     let blank = || {
         let (units, x) = (units.clone(), Factored::zero(pattern.shape()));
-        Probe { units, x, error: 1.0, is_exact: false, fall: 1.0, freedom: None, given }
+        Probe { units, x, error: 1.0, is_exact: false, clear_cut: None, freedom: None, given }
     };
     let (mut probe, level) = (blank(), data.profile.overall.most);
     if data.profile.overall.least == level {
@@ -77,7 +77,7 @@ pub(super) fn probe(data: &Data, settings: &Settings, budget: &mut Budget) -> Re
         (surveyed, probe) = (survey(data, &units, cap, false, seed, budget)?, blank());
         probe.consider(data, &surveyed.found, seed)?;
     }
-    probe.fall = surveyed.fall;
+    probe.clear_cut = probe.clear_cut_rank(pattern, surveyed.fall)?;
     let Some(entries) = data.store.whole() else { return Ok(probe) };
     let worth_a_hunt = |&rank: &usize| {
         let could_answer = (1..=cap).contains(&rank) && !pattern.has_thin_line(rank);
@@ -142,10 +142,7 @@ impl Probe {
         if !is_exact && (self.x.width() > 0 || !misfit.is_finite()) {
             return Ok(());
         }
-        let svd = match data.store.whole() {
-            Some(entries) => balance_each_group(entries, x)?.svd()?,
-            None => x.svd()?,
-        };
+        let svd = balance_each_group(data.store, x)?.svd()?;
         // Components that are left over from the search do not count.
         let rank = svd.s.iter().take_while(|&&value| value > 1e-9 * svd.s[0]).count();
         let svd = svd.truncated(rank);
@@ -186,9 +183,9 @@ impl Probe {
         Ok(values.get(most).is_none_or(|&next| next <= 1e-7 * values[0]))
     }
 
-    /// The rank of the signal, if the data seems to be just that plus noise: there are cells to spare,
-    /// and its components stand well above the noise and above any others. Offsets alone do not count.
-    pub fn clear_cut_rank(&self, pattern: &Pattern) -> Result<Option<usize>, Error> {
+    /// The rank, if there are cells to spare, and its components stand well above the noise and above any
+    /// others. Offsets alone do not count. The weakest component is `fall` times the survey's next.
+    fn clear_cut_rank(&self, pattern: &Pattern, fall: f64) -> Result<Option<usize>, Error> {
         let (rows, cols) = pattern.shape();
         let chance = self.error.powi(2) * (rows + cols) as f64 / pattern.cells() as f64;
         let size_at = |cliff: f64| (cliff * chance * rows as f64 * cols as f64).sqrt();
@@ -198,7 +195,7 @@ impl Probe {
         if rank == 0 || pattern.spare_share(rank + 1) < 0.5 || pattern.is_mostly_thin(rank + 1) {
             return Ok(None);
         }
-        let fall = values.get(rank).map_or(self.fall, |next| values[rank - 1] / next);
+        let fall = values.get(rank).map_or(fall, |next| values[rank - 1] / next);
         let least = size_at(if fall >= LOW_CLIFF.1 { LOW_CLIFF.0 } else { CLIFF });
         let varies = spectrum(&self.x)?.first().is_some_and(|&top| top > least);
         Ok((varies && values[rank - 1] > least).then_some(rank))
@@ -211,7 +208,7 @@ impl Probe {
         // Components past a clear-cut rank have fitted noise, which a chain is slow to shed.
         let rank = match self.error <= NEARLY_EXACT {
             true => Some(self.x.width()),
-            false => self.clear_cut_rank(data.pattern)?,
+            false => self.clear_cut,
         };
         let Some(rank) = rank.filter(|_| to.linked() == 0) else { return Ok(nothing) };
         let (Factored { u, v }, width) = (&self.x, rank + 1);

@@ -4,6 +4,9 @@ use lr_core::faer::Mat;
 use lr_core::{Error, Factored, svd_from_gram};
 use lr_linalg::{Panel, vector};
 
+/// Singular values that fall by this factor mark the end of the signal.
+const CLIFF: f64 = 4.0;
+
 /// The mean of the first `rows` rows.
 pub(super) fn mean_row(factor: &Panel, rows: usize) -> Vec<f64> {
     let mut sums = vec![0.0; factor.ncols()];
@@ -34,6 +37,11 @@ pub(super) fn without_offsets(x: &Factored) -> Factored {
 pub(super) fn spectrum(x: &Factored) -> Result<Vec<f64>, Error> {
     let (long, short) = if x.u.nrows() < x.v.nrows() { (&x.v, &x.u) } else { (&x.u, &x.v) };
     Ok(svd_from_gram(scatter(long).as_ref(), &centred(short))?.s)
+}
+
+/// Whether the first `count` of the `values` stand far above the others, and there are both.
+pub(super) fn is_cliff(values: &[f64], count: usize) -> bool {
+    (1..values.len()).contains(&count) && values[count - 1] > CLIFF * values[count]
 }
 
 /// The mean of the rows of `x·diag(scales)`, and a root of their covariance.

@@ -110,6 +110,8 @@ struct Survey<'a> {
     work: f64,
     /// The error at the last progress, and the work until then.
     mark: (f64, f64),
+    /// The penalty and the rank of the first step.
+    first: Option<(f64, usize)>,
     pauses: bool,
     /// Whether the last run stopped only because the fit had just become nearly exact.
     is_paused: bool,
@@ -132,6 +134,7 @@ impl<'a> Survey<'a> {
             score: f64::MAX,
             work: 0.0,
             mark: (f64::MAX, 0.0),
+            first: None,
             pauses,
             is_paused: false,
         })
@@ -163,8 +166,13 @@ impl Solver for Survey<'_> {
         let patient = (PATIENCE * self.mark.1).max(STAGE_STEPS * step_work(&self.outline, width));
         let earned = if overgrown && self.mark.0 > PROMISING { 0.0 } else { patient };
         // Least squares can neither answer nor say more about the rank if most lines are thin.
-        let allowed =
-            if self.pattern.is_mostly_thin(step.rank) { TRIFLING } else { earned.max(CHEAP) };
+        // The first components may just follow the fullest lines, and the next stages drop those.
+        let lambda = self.solver.lambda();
+        let (first_lambda, first_rank) = *self.first.get_or_insert((lambda, step.rank));
+        let may_shrink =
+            step.rank < first_rank || (step.rank == first_rank && lambda == first_lambda);
+        let is_thin = !may_shrink && self.pattern.is_mostly_thin(step.rank);
+        let allowed = if is_thin { TRIFLING } else { earned.max(CHEAP) };
         let over = step.verdict(tolerance).is_some() || idle > allowed || misfit <= tolerance;
         self.is_paused = self.pauses && !over && was_rough && self.mark.0 <= NEARLY_EXACT;
         Ok(reported(step, misfit, over || self.is_paused))

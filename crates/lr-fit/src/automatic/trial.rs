@@ -6,6 +6,7 @@ use lr_nonconvex::Sampler;
 
 use super::budget::Budget;
 use super::choices::median;
+use super::effort::Effort;
 use crate::Error;
 use crate::store::Data;
 use crate::units::Units;
@@ -78,17 +79,18 @@ pub(super) fn few_cells_warning(held: usize) -> Option<String> {
 }
 
 impl Trial {
-    /// The `sampler` has the `data` in `units`. The final run will take `samples` samples.
+    /// The `sampler` has the `data` in `units`.
     pub fn run(
         sampler: &mut Sampler,
         data: &Data,
         units: &Units,
-        samples: usize,
+        Effort { samples, most_folds, .. }: Effort,
         seed: u64,
         budget: &mut Budget,
     ) -> Result<Self, Error> {
         let mut cells = Vec::new();
-        for (fold, places) in folds(data.pattern.cells(), seed).iter().enumerate() {
+        for (fold, places) in folds(data.pattern.cells(), seed).iter().enumerate().take(most_folds)
+        {
             let known = data.store.cells_at(places)?;
             let held: Vec<(usize, usize)> = known.iter().map(|&(i, j, _)| (i, j)).collect();
             // An even number, so that the halves of a run can be compared.

@@ -139,8 +139,8 @@ impl Block {
             Query::GradientNormal(slot, x) => {
                 summand(&find(squares, slot)?.blocks.gradient_normal(&x)?)
             }
-            Query::Curvatures { slot, coordinates, pull, right } => {
-                Reply::Sum(find(squares, slot)?.blocks.curvatures(&coordinates, pull, &right)?)
+            Query::Curvatures { slot, coordinates, is_new, right } => {
+                Reply::Sum(find(squares, slot)?.blocks.curvatures(&coordinates, is_new, &right)?)
             }
             Query::Rows(slot) => part(&find(squares, slot)?.blocks.rows()?),
             Query::Statistics(slot) => {

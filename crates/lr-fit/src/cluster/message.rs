@@ -64,7 +64,7 @@ pub(super) enum Query<'a> {
     Curvatures {
         slot: Slot,
         coordinates: Cow<'a, Panel>,
-        pull: f64,
+        is_new: bool,
         right: Cow<'a, Panel>,
     },
     Rows(Slot),

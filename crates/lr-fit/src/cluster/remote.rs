@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use lr_core::{Entries, Error, Factored};
+use lr_core::{Axis, Entries, Error, Factored};
 use lr_linalg::Panel;
 use lr_nonconvex::{ChainBlocks, ChainStart, RowBlocks};
 
@@ -12,7 +12,7 @@ use super::journal::Journal;
 use super::message::{BlockCensus, Query, Update, garbled};
 use super::solvers::{RemoteBlocks, RemoteChain};
 use crate::Bounds;
-use crate::groups::Groups;
+use crate::groups::{Group, Groups};
 use crate::link::Link;
 use crate::pattern::Pattern;
 use crate::profile::Profile;
@@ -29,6 +29,8 @@ pub(super) struct Remote<'a> {
     /// Each block's rows, and the places of its cells.
     rows: Vec<Range<usize>>,
     cells: Vec<Range<usize>>,
+    /// If there are several groups, those, and the place of the first cell of each row that has one.
+    groups: Option<(Groups, Vec<usize>)>,
 }
 
 /// What the blocks say of themselves at first, together.
@@ -56,13 +58,19 @@ impl<'a> Remote<'a> {
         }
         let by_column: Vec<usize> =
             (0..columns).map(|j| parts.iter().map(|part| part.columns[j]).sum()).collect();
-        let groups = Groups::linked(&by_column, parts.iter().map(|part| &*part.links)).count;
+        let groups = Groups::linked(&by_column, parts.iter().map(|part| &*part.links));
         let by_row = parts.iter().flat_map(|part| &part.rows).copied().collect();
         let outside = parts.iter().filter_map(|part| part.outside).reduce(|a, b| (a.0 + b.0, a.1));
         let rows = ranges(parts.iter().map(|part| part.rows.len()));
         let cells = ranges(parts.iter().map(|part| part.rows.iter().sum()));
         let pattern = Pattern::from_counts(by_row, by_column);
-        Ok((Self { journal, columns, rows, cells }, Census { pattern, groups, outside }))
+        let firsts = || {
+            let rows = ranges(pattern.counts(Axis::Rows).iter().copied());
+            rows.into_iter().filter_map(|mut places| places.next()).collect()
+        };
+        let (count, groups) = (groups.count, (groups.count > 1).then(|| (groups, firsts())));
+        let store = Self { journal, columns, rows, cells, groups };
+        Ok((store, Census { pattern, groups: count, outside }))
     }
 }
 
@@ -77,6 +85,11 @@ impl Store for Remote<'_> {
 
     fn row_means(&self) -> Result<Vec<f64>, Error> {
         Ok(self.journal.gather::<Vec<f64>>([Query::RowMeans])?.concat())
+    }
+
+    fn separate_groups(&self) -> Result<Vec<Group>, Error> {
+        let Some((groups, firsts)) = &self.groups else { return Ok(Vec::new()) };
+        Ok(groups.clone().list(self.cells_at(firsts)?.into_iter().map(|(i, j, _)| (i, j))))
     }
 
     fn cells_at(&self, places: &[usize]) -> Result<Vec<Cell>, Error> {

@@ -86,12 +86,17 @@ impl RowBlocks for RemoteBlocks<'_> {
         self.lease.journal.sum_panel(query, (x.nrows(), x.ncols()))
     }
 
-    fn curvatures(&self, coordinates: &Panel, pull: f64, right: &Panel) -> Result<Vec<f64>, Error> {
+    fn curvatures(
+        &self,
+        coordinates: &Panel,
+        is_new: bool,
+        right: &Panel,
+    ) -> Result<Vec<f64>, Error> {
         let [coordinates, right] = [coordinates, right].map(Cow::Borrowed);
         self.lease.journal.sum(Query::Curvatures {
             slot: self.lease.slot,
             coordinates,
-            pull,
+            is_new,
             right,
         })
     }

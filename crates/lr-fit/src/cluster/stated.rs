@@ -1,9 +1,10 @@
 //! The fit of a given rank and penalty, on a cluster.
 
-use lr_core::{Control, Status, run};
+use lr_core::{Control, Status, is_runaway, run};
 use lr_linalg::vector::max_abs;
 use lr_nonconvex::RankGrowth;
 
+use crate::groups::balance_each_group;
 use crate::penalized::Assessed;
 use crate::prepare::{Preparation, safe_unit};
 use crate::store::Data;
@@ -20,7 +21,17 @@ pub(super) fn fit(data: &Data, settings: &Settings, control: &Control) -> Result
     let blocks = data.store.blocks(&units(unit), 1)?;
     let mut solver = RankGrowth::on(blocks, settings.rank, lambda, settings.seed)?;
     let mut report = run(&mut solver, control)?;
-    let x = solver.fetch()?;
+    let fetched = solver.fetch()?;
+    let x = balance_each_group(data.store, &fetched)?;
+    // Nothing holds the cells between groups, so only their balanced size shows a fit that ran away.
+    if report.status == Status::Diverged && solver.is_settled(report.trace[0].tolerance) {
+        let (size, typical) =
+            (x.norm() / (x.shape().0 as f64 * x.shape().1 as f64).sqrt(), overall.rms() / unit);
+        let misfit = (solver.misfit() / pattern.cells() as f64).sqrt();
+        if !is_runaway(size / typical, || misfit / typical) {
+            report.status = Status::Converged;
+        }
+    }
 
     // The cells are out of reach, but a column whose factor has vanished cannot be fitting them.
     let reach = max_abs(x.u.padded()) * unit;

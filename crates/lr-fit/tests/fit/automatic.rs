@@ -1,7 +1,7 @@
 //! The fit that is given no penalty: exact where it can be, and honest where it cannot.
 
 use lr_fit::faer::Mat;
-use lr_fit::{Control, Factored, Fit, Settings, Status, complete};
+use lr_fit::{Control, Duplicates, Entries, Factored, Fit, Settings, Status, Triplets, complete};
 use lr_linalg::{normal, stream};
 use lr_sim::{Completion, Instance, Pattern};
 
@@ -154,5 +154,37 @@ fn a_long_table_is_recovered_from_the_survey_of_a_sample() {
         let instance = Completion::new(rows, cols, 4, 1_100_000).kappa(30.0).draw().unwrap();
         let fit = complete(&instance.entries, &Settings::default(), &Control::default()).unwrap();
         assert!(instance.error(fit.model.factors()) < 1e-6 && fit.summary.rank == 4);
+    }
+}
+
+/// The first components of such a table follow its fullest lines, and are too many for the others.
+#[test]
+fn a_few_full_lines_do_not_hide_an_exact_fit() {
+    let (rows, cols) = (3000, 1000);
+    let busy = Pattern::PowerLaw { exponent: 1.0 };
+    let instance = Completion::new(rows, cols, 2, 40_000).gaussian_factors().draw().unwrap();
+    let mut cells = busy.draw((rows, cols), 40_000, &mut stream(1, 0)).unwrap();
+    cells.extend(
+        (0..rows as u32).flat_map(|i| [0, 137, 411, 700, 893].map(|j| (i, (i + j) % cols as u32))),
+    );
+    let mut triplets = Triplets::default();
+    cells
+        .into_iter()
+        .for_each(|(i, j)| triplets.push(i, j, instance.truth.at(i as usize, j as usize)));
+    let entries = Entries::from_triplets(rows, cols, triplets, Duplicates::Last).unwrap();
+    let instance = Instance { entries, ..instance };
+    assert!(instance.error(fitted(&instance, None).model.factors()) < 1e-7);
+}
+
+/// Scaling each column makes the noise uneven, and one noisy column looks like a component.
+#[test]
+fn a_small_noisy_table_reports_its_true_rank() {
+    for (rows, cols, rank) in [(200, 30, 3), (300, 20, 2), (600, 25, 3)] {
+        for seed in 0..3 {
+            let recipe = Completion::new(rows, cols, rank, 4 * rows * cols / 5).gaussian_factors();
+            let instance = recipe.noise(0.2).seed(seed).draw().unwrap();
+            let found = fitted(&instance, None).summary.rank;
+            assert_eq!(found, rank, "{rows} × {cols}, seed {seed}");
+        }
     }
 }

@@ -54,7 +54,8 @@ impl Output {
     /// Puts several files in place, none before all are written in full.
     pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> Result<(), Error> {
         let mut outputs: Vec<_> = outputs.into_iter().collect();
-        for output in &mut outputs {
+        // The first is put in place only if its own writing succeeds.
+        for output in outputs.iter_mut().skip(1) {
             output.attempt(|output| {
                 output.flush()?;
                 Ok(output.writer.get_mut().settle()?)

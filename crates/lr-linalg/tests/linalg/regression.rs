@@ -195,3 +195,25 @@ fn short_singular_lines_get_a_minimiser() {
         });
     }
 }
+
+#[test]
+fn the_slope_of_a_system_is_that_of_its_regression() {
+    let rng = &mut stream(11, 0);
+    for width in [1, 7, 8, 19] {
+        let lines = mixed_lines(width, rng);
+        let [design, at] = [SPAN, lines.count()]
+            .map(|rows| Panel::from(lr_linalg::gaussian(rows, width, rng).as_ref()));
+        with_and_without_weights(&lines, &design, rng, |regression| {
+            let (batch, mut systems) = ([9, 1, 0, 5, 3], Systems::default());
+            regression.normal_equations(&batch, &mut systems);
+            systems.take_slope_at(&batch, &at);
+            for (slot, &line) in batch.iter().enumerate() {
+                let (design, targets) = dense_problem(regression, line);
+                let x = at.as_ref().subrows(line, 1).transpose();
+                let expected = design.transpose() * (&design * x - targets);
+                let found = Mat::from_fn(width, 1, |a, _| systems.vector_mut()[a].0[slot]);
+                assert!((found - &expected).norm_max() <= 1e-12 * expected.norm_max());
+            }
+        });
+    }
+}

@@ -3,9 +3,14 @@
 use lr_core::Error;
 
 use super::{MOST_STAGE_STEPS, ROUGH, RankGrowth};
+use crate::is_well_sampled;
 
 /// A stage on the way ends when it could gain only this share of its objective or penalty.
 const LOOSE: f64 = 1e-3;
+/// A hasty one ends at this share.
+const HASTY: f64 = 0.1;
+/// Stages are hasty within this factor of the target.
+const NEAR_TARGET: f64 = 30.0;
 /// While the penalty steers the fit, a stage divides it by at most this: the fit moves as it falls,
 /// and may uncover components where the gradient now shows none.
 const STEEPEST: f64 = 10.0;
@@ -14,12 +19,26 @@ const STEEPEST: f64 = 10.0;
 const STEEPEST_IDLE: f64 = 1e3;
 /// A penalty below this share of the weakest component no longer steers the fit.
 const IDLE: f64 = 1e-2;
-/// Nor does one below this share of `λ_max`.
+/// On plenty of well spread cells, a fit with all its components needs none below this share.
+const SETTLED: f64 = 0.3;
+/// No fit needs one below this share of `λ_max`.
 const FAINTEST: f64 = 1e-10;
 
 impl RankGrowth<'_> {
+    /// Whether this stage need only point the way. Stages must converge while they tell true
+    /// components from spurious ones, which a target penalty nearby does for them.
+    fn is_hasty(&self) -> bool {
+        self.stage.lambda() <= NEAR_TARGET * self.target
+    }
+
+    /// Whether a hasty stage is over as it begins.
+    pub(super) fn needs_no_step(&self) -> bool {
+        !self.in_last_stage() && self.is_hasty() && self.stage_is_over()
+    }
+
     pub(super) fn stage_is_over(&self) -> bool {
-        let enough = LOOSE * self.stage.objective().min(2.0 * self.stage.column_penalty());
+        let share = if self.is_hasty() { HASTY } else { LOOSE };
+        let enough = share * self.stage.objective().min(2.0 * self.stage.column_penalty());
         self.stage_steps >= MOST_STAGE_STEPS || self.stage.decrement() <= enough
     }
 
@@ -47,8 +66,12 @@ impl RankGrowth<'_> {
             let least = lambda / if lambda < IDLE * weakest { STEEPEST_IDLE } else { STEEPEST };
             // Nothing can enter before the penalty comes down to the top candidate.
             lambda = (lambda / self.fall).min(top.unwrap_or(lambda).max(least));
+            let is_well_sampled =
+                || self.blocks.whole().is_some_and(|all| is_well_sampled(all, x.s.len()));
+            let is_idle =
+                || lambda < IDLE * weakest || (lambda < SETTLED * weakest && is_well_sampled());
             if lambda < FAINTEST * lambda_max
-                || (top.is_none() && lambda < IDLE * weakest && self.cap().is_some())
+                || (top.is_none() && self.cap().is_some() && is_idle())
             {
                 lambda = 0.0;
             }

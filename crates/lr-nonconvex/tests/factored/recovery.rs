@@ -75,3 +75,27 @@ fn the_default_is_quick_on_a_cross() {
     assert_eq!(run(&mut solver, &control).unwrap().status, Status::Converged);
     assert!((solver.estimate().at(4, 8) - 2.0).abs() < 2e-6);
 }
+
+#[test]
+fn room_for_more_components_adds_none_to_an_exact_fit() {
+    for (kappa, seed) in [1.0, 1e3, 1e5].into_iter().flat_map(|k| (0..3).map(move |s| (k, s))) {
+        let instance = Completion::new(200, 200, 4, 8000).kappa(kappa).seed(seed).draw().unwrap();
+        let x = default_answer(&instance.entries, 8, 0.0);
+        assert!(x.width() == 4 && instance.error(&x) < 1e-6, "κ = {kappa}, seed {seed}");
+    }
+}
+
+/// Sweeps alone need hundreds of steps to balance the factors under so faint a penalty. The second
+/// fit is wide enough to reuse its Cholesky factors.
+#[test]
+fn a_faint_penalty_is_met_in_few_steps() {
+    for rank in [4, 20] {
+        let entries = Completion::new(150, 120, rank, 14_000).kappa(5.0).draw().unwrap().entries;
+        let lambda = 1e-3 * entries.problem().lambda_max(0).unwrap();
+        let mut solver = RankGrowth::new(&entries, Some(rank), lambda, 0).unwrap();
+        let steps = run(&mut solver, &Control::default()).unwrap().iterations();
+        let x = solver.estimate().svd().unwrap();
+        let gap = lr_core::certify(&entries.problem(), &x, lambda, 1e-7, 0).unwrap().gap;
+        assert!(steps <= 25 && gap < 1e-5, "rank {rank}: gap {gap:e} after {steps} steps");
+    }
+}
