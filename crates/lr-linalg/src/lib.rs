@@ -41,6 +41,7 @@ mod ridge;
 mod serial;
 mod sparse;
 mod spectral;
+pub mod strips;
 mod systems;
 pub mod vector;
 
@@ -56,7 +57,7 @@ pub use orthonormal::orthonormalize;
 pub use panel::{Panel, Rows};
 pub use partial::{PartialSvd, SvdOptions, partial_svd};
 pub use random::{Rng, gaussian, normal, sample_indices, stream};
-pub use simd::{LANES, Lane, instruction_set, vectorized};
+pub use simd::{LANES, Lane, instruction_set, prefetch, vectorized};
 pub use spectral::{spectral_norm, spectral_norm_bound};
 pub use systems::Systems;
 

@@ -193,6 +193,15 @@ macro_rules! dispatch {
     };
 }
 
+/// Starts to bring a value into the second-level cache, on x86. Any address will do.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
+
 /// Runs plain loops, compiled for the [`instruction_set`] in use. Mark `body` and all that it
 /// calls `#[inline(always)]`, or they are compiled without it.
 #[inline(always)]

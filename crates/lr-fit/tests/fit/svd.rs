@@ -1,9 +1,9 @@
 //! The shortcuts of the partial SVD, against a full decomposition.
 
 use lr_fit::faer::{Mat, MatRef};
-use lr_fit::{Control, Entries, Status, stored_svd};
+use lr_fit::{Control, Entries, Status, Summary, stored_svd};
 use lr_io::Matrix;
-use lr_linalg::{gaussian, normal, product, stream, thin_svd};
+use lr_linalg::{Svd, gaussian, normal, product, stream, thin_qr, thin_svd};
 
 /// About a fifteenth of the cells are not zero.
 fn sparse(shape: (usize, usize), mean: f64) -> Mat<f64> {
@@ -60,9 +60,12 @@ fn a_few_triplets_of_an_oblong_matrix_are_found_in_either_layout() {
 
 #[test]
 fn every_copy_of_a_repeated_value_is_found() {
-    let block = sparse((80, 60), 1.0);
-    let cell = |i, j| if i / 80 == j / 60 { block[(i % 80, j % 60)] } else { 0.0 };
-    assert_leading_triplets(Mat::from_fn(320, 240, cell).as_ref(), &[1, 2, 3, 5]);
+    for (copies, (rows, cols)) in [(3, (80, 60)), (5, (30, 50)), (9, (40, 30))] {
+        let block = sparse((rows, cols), 1.0);
+        let cell = |i, j| if i / rows == j / cols { block[(i % rows, j % cols)] } else { 0.0 };
+        let matrix = Mat::from_fn(copies * rows, copies * cols, cell);
+        assert_leading_triplets(matrix.as_ref(), &[1, 2, 3, 5, 10]);
+    }
 }
 
 #[test]
@@ -70,4 +73,63 @@ fn values_beyond_the_rank_are_zero() {
     let mut rng = stream(2, 0);
     let matrix = product(gaussian(900, 3, &mut rng).as_ref(), gaussian(3, 200, &mut rng).as_ref());
     assert_leading_triplets(matrix.as_ref(), &[1, 3, 6]);
+    assert_leading_triplets(with_values(|i| [3.0, 2.0, 1.0, 0.0][i.min(3)]).as_ref(), &[1, 3, 6]);
+}
+
+/// A square matrix with these singular values.
+fn with_values(value: impl Fn(usize) -> f64) -> Mat<f64> {
+    let (size, mut rng) = (200, stream(3, 0));
+    let [u, v] = [(); 2].map(|()| thin_qr(gaussian(size, size, &mut rng).as_ref()).q);
+    product(Mat::from_fn(size, size, |i, j| u[(i, j)] * value(j)).as_ref(), v.transpose())
+}
+
+#[test]
+fn clustered_and_graded_values_are_told_apart() {
+    let spectra: [fn(usize) -> f64; 4] = [
+        |i| if i < 6 { 1.0 - 1e-6 * i as f64 } else { 0.9 / (i as f64).sqrt() },
+        |i| 0.4f64.powi(i as i32),
+        |i| if i == 0 { 3e3 } else { 1.0 / i as f64 + 0.5 },
+        // So even that the basis fills, and restarts.
+        |i| 1.0 - (i as f64 / 200.0).powi(2),
+    ];
+    for spectrum in spectra {
+        assert_leading_triplets(with_values(spectrum).as_ref(), &[1, 4, 12]);
+    }
+}
+
+#[test]
+fn empty_and_full_lines_keep_their_places() {
+    let mut rng = stream(4, 0);
+    let cell = |i: usize, j: usize| {
+        let is_listed = i % 5 != 1 && j % 3 != 1 && (i == 7 || j == 8 || normal(&mut rng) > 2.3);
+        if is_listed { normal(&mut rng) } else { 0.0 }
+    };
+    let matrix = Mat::from_fn(330, 700, cell);
+    assert_leading_triplets(matrix.as_ref(), &[1, 5, 50]);
+    assert_leading_triplets(matrix.transpose(), &[1, 5]);
+}
+
+fn sparse_svd(entries: &Entries, rank: usize, control: &Control) -> (Svd, Summary) {
+    stored_svd(Matrix::Sparse(entries), rank, 0, control).unwrap()
+}
+
+#[test]
+fn the_thread_count_changes_no_bit() {
+    let entries = listed(sparse((700, 1500), 1.0).as_ref());
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| sparse_svd(&entries, 9, &Control::default()).0)
+    });
+    assert!(one.s == three.s && one.u == three.u && one.v == three.v);
+}
+
+#[test]
+fn an_interrupted_search_gives_lower_bounds() {
+    let matrix = sparse((400, 300), 0.0);
+    let control = Control { max_iterations: Some(1), ..Control::default() };
+    let (svd, summary) = sparse_svd(&listed(matrix.as_ref()), 6, &control);
+    assert_ne!(summary.status, Status::Converged);
+    for (found, exact) in svd.s.iter().zip(thin_svd(matrix.as_ref()).unwrap().s) {
+        assert!((0.8 * exact..exact).contains(found));
+    }
 }
