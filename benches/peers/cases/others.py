@@ -103,7 +103,7 @@ def others_peers(setup: Setup) -> Rows:
 
 @case
 def others_reading(setup: Setup) -> Rows:
-    """Ten million cells in no order. `lr svd --rank 1` adds next to nothing to their memory."""
+    """Ten million cells in no order. `lr svd --rank 1` adds only a packed copy of them."""
     (rows, columns), rng = (48_000, 18_000), np.random.default_rng(0)
     cells = rng.permutation(np.unique(rng.integers(rows * columns, size=10_000_000)))
     values = rng.integers(1, 6, len(cells)).astype(float)
