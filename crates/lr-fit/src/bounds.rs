@@ -36,6 +36,12 @@ impl Bounds {
         value.clamp(self.low, self.high)
     }
 
+    /// The bounds that clip as these and then `outer` do, or `outer` if the two do not overlap.
+    pub(crate) fn within(self, outer: Self) -> Self {
+        let [low, high] = self.ends().map(|end| outer.clip(end));
+        Self::new(low, high).unwrap_or(outer)
+    }
+
     /// A warning if known cells contradict the bounds.
     pub(crate) fn warning(self, entries: &Entries) -> Option<String> {
         self.warning_of(self.outside(entries))

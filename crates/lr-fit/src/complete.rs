@@ -62,6 +62,6 @@ pub fn complete<'a>(
     fit.summary.warnings.extend(pattern.warnings(&table));
     fit.summary.warnings.extend(settings.idle_options(Task::Complete));
     fit.summary.warnings.extend(settings.bounds.warning(table.entries));
-    fit.model.bounds = settings.bounds;
+    fit.model.bounds = fit.model.bounds.within(settings.bounds);
     Ok(fit)
 }

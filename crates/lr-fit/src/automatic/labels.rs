@@ -3,9 +3,10 @@
 use lr_core::{Axis, Control, Entries, Factored};
 use lr_linalg::{Panel, vector};
 use lr_nonconvex::{BinaryLink, Sampler};
+use rayon::prelude::*;
 
 use super::budget::Budget;
-use super::calibration::{Correction, shrinkage};
+use super::calibration::Correction;
 use super::effort::{affordable_samples, narrow_if_possible, width};
 use super::posterior::{SHOWN, clear_rank, known_part, misfit, stored};
 use super::probe::probe;
@@ -17,7 +18,7 @@ use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
 use crate::row_model::RowModel;
 use crate::store::Data;
-use crate::{Error, Fit, Model, Settings, Summary, Table};
+use crate::{Bounds, Error, Fit, Model, Settings, Summary, Table};
 
 /// A label says less than a measured score, so the chain moves more slowly, and takes this many
 /// times the samples.
@@ -28,14 +29,16 @@ const SAMPLES: std::ops::RangeInclusive<usize> = 60..=800;
 const FOLD_SAMPLES: usize = 40;
 /// In a line's fallback, the model counts as much as this many of the line's own labels.
 const FALLBACK_CELLS: f64 = 8.0;
+/// The model's part is its mean over this many of the line's cells, whose error is small beside theirs.
+const FALLBACK_CROSSINGS: usize = 32;
 
 /// Known cells, and what chains that did not see them made of them.
 #[derive(Default)]
 struct HeldOut {
     labels: Vec<f64>,
     scores: Vec<f64>,
-    /// The part of each score that comes of a fold's few samples.
-    jitters: Vec<f64>,
+    /// The scores from half of a fold's samples, whose sampling error has twice the variance.
+    shaken: Vec<f64>,
 }
 
 /// Samples the scores of `labels`, and calibrates their mean on held-out cells.
@@ -60,11 +63,9 @@ pub(crate) fn fit(
         budget.run_to_tolerance(&mut sampling)?;
         let posterior = sampling.posterior()?;
 
-        let correction = Correction::fit(&held.scores, &held.jitters, &held.labels, link);
-        let mean = stored(posterior.mean, rank)?;
-        let extended =
-            calibrated(&mean, &shrinkage(&posterior.variance, link.noise()), &correction);
-        let spectrum = spectrum(&known_part(mean))?;
+        let correction = Correction::fit(&held.scores, &held.shaken, &held.labels, link);
+        let mean = known_part(stored(posterior.mean, rank)?);
+        let spectrum = spectrum(&mean)?;
 
         let problem = format!(
             "Bayesian factorisation of labels with learned offsets and penalty; {} probabilities, \
@@ -79,11 +80,19 @@ pub(crate) fn fit(
         summary.lambda = Some(sampler.equivalent_lambda() / link.noise().powi(2));
         held.report(&mut summary, |score| link.probability(correction.apply(score)));
 
-        let estimate = estimate(&extended, labels, link)?;
+        let estimate = estimate(calibrated(&mean, &correction), labels, link)?;
         let bits = labels.map(|_, _, label| as_bit(label));
         summary.train_rmse = Some(misfit(&bits, &estimate.factors, &estimate.links));
-        Ok(Fit { model: Model::new(table, pattern, estimate), summary })
+        let bounds = believable(labels.len())?;
+        Ok(Fit { model: Model { bounds, ..Model::new(table, pattern, estimate) }, summary })
     })
+}
+
+/// The probabilities that so many labels can support. Large scores say that a label never goes against
+/// them, but after `n` labels with no exception, the chance of one is still `1/(n + 2)` (Laplace 1814).
+fn believable(labels: usize) -> Result<Bounds, Error> {
+    let least = 1.0 / (labels + 2) as f64;
+    Bounds::new(least, 1.0 - least)
 }
 
 impl HeldOut {
@@ -102,7 +111,7 @@ impl HeldOut {
         let folds: Vec<Vec<usize>> = folds.chunks(2).map(<[_]>::concat).collect();
         // The tables that afford few samples have many held-out cells, which show the jitter well.
         let length = length.min(2 * samples / 5).next_multiple_of(2);
-        let mut held = Self::default();
+        let (mut held, bounds) = (Self::default(), believable(labels.len())?);
         for (fold, places) in folds.iter().enumerate() {
             let cells: Vec<_> = places.iter().map(|&place| rows.locate(place)).collect();
             let burn_in = if fold == 0 { samples / 2 } else { length / 2 };
@@ -111,12 +120,10 @@ impl HeldOut {
             if budget.is_spent() {
                 break;
             }
-            let posterior = sampling.posterior()?;
-            let [by_row, by_column] = shrinkage(&posterior.variance, link.noise());
             held.labels.extend(places.iter().map(|&place| labels.values()[place]));
-            for ((i, j), (score, jitter)) in cells.into_iter().zip(posterior.held) {
-                held.scores.push(by_row[i] * by_column[j] * score);
-                held.jitters.push(by_row[i] * by_column[j] * jitter);
+            for (chance, jitter) in sampling.posterior()?.held {
+                held.scores.push(link.score(bounds.clip(chance)));
+                held.shaken.push(link.score(bounds.clip(chance + jitter)));
             }
         }
         Ok(held)
@@ -127,9 +134,8 @@ impl HeldOut {
         let pair = |(&label, &score)| (as_bit(label), probability(score));
         let pairs: Vec<(f64, f64)> = self.labels.iter().zip(&self.scores).map(pair).collect();
         let errors: Vec<f64> = pairs.iter().map(|(bit, estimate)| estimate - bit).collect();
-        let moved =
-            |(score, jitter): (&f64, &f64)| probability(score + jitter) - probability(*score);
-        let jitters: Vec<f64> = self.scores.iter().zip(&self.jitters).map(moved).collect();
+        let moved = |(&score, &shaken): (&f64, &f64)| probability(shaken) - probability(score);
+        let jitters: Vec<f64> = self.scores.iter().zip(&self.shaken).map(moved).collect();
         summary.estimated_rmse = (!pairs.is_empty())
             .then(|| without_jitter(vector::rms(&errors), vector::rms(&jitters)));
         summary.warnings.extend(few_cells_warning(pairs.len()));
@@ -137,34 +143,37 @@ impl HeldOut {
     }
 }
 
-/// `mean` with its lines shrunk and then corrected. The shift takes one more column.
-fn calibrated(mean: &Factored, shrinkage: &[Vec<f64>; 2], correction: &Correction) -> Factored {
-    let side = |factor: &Panel, shrinkage: &[f64], slope: f64, last: f64| {
+/// `mean` after the `correction`, whose shift takes one more column.
+fn calibrated(mean: &Factored, correction: &Correction) -> Factored {
+    let side = |factor: &Panel, slope: f64, last: f64| {
         Panel::from_fn(factor.nrows(), mean.width() + 1, |line, a| {
-            factor.row(line).get(a).map_or(last, |value| slope * shrinkage[line] * value)
+            factor.row(line).get(a).map_or(last, |value| slope * value)
         })
     };
-    Factored {
-        u: side(&mean.u, &shrinkage[0], 1.0, 1.0),
-        v: side(&mean.v, &shrinkage[1], correction.slope, correction.shift),
-    }
+    Factored { u: side(&mean.u, 1.0, 1.0), v: side(&mean.v, correction.slope, correction.shift) }
 }
 
-/// The model of scores whose last row and column stand for unknown ones.
-fn estimate(extended: &Factored, labels: &Entries, link: BinaryLink) -> Result<Estimate, Error> {
-    let factors = known_part(extended.clone());
-    let ((rows, cols), at) = (factors.shape(), |i, j| link.probability(extended.at(i, j)));
-    // Scores spread so widely about an unknown line's that their mean says less than the labels do.
-    let share = |axis: Axis, line: usize, modelled: f64| {
-        let own = &labels.values_along(axis)[labels.mask().lines(axis).cells(line)];
+/// For each line of one side, the chance of a 1 where it crosses an unknown line.
+fn shares(axis: Axis, scores: &Factored, labels: &Entries, link: BinaryLink) -> Vec<f64> {
+    let (lines, values) = (labels.mask().lines(axis), labels.values_along(axis));
+    let crossings = (0..lines.span()).step_by(lines.span().div_ceil(FALLBACK_CROSSINGS));
+    let share = |line: usize| {
+        let cells = crossings.clone().map(|crossing| axis.first((line, crossing)));
+        let modelled: f64 = cells.map(|(i, j)| link.probability(scores.at(i, j))).sum();
+        let own = &values[lines.cells(line)];
         let ones: f64 = own.iter().copied().map(as_bit).sum();
-        (ones + FALLBACK_CELLS * modelled) / (own.len() as f64 + FALLBACK_CELLS)
+        (ones + FALLBACK_CELLS * modelled / crossings.len() as f64)
+            / (own.len() as f64 + FALLBACK_CELLS)
     };
-    let fallback = Fallback {
-        by_row: (0..rows).map(|i| share(Axis::Rows, i, at(i, cols))).collect(),
-        by_column: (0..cols).map(|j| share(Axis::Columns, j, at(rows, j))).collect(),
-        overall: at(rows, cols),
-    };
+    (0..lines.count()).into_par_iter().map(share).collect()
+}
+
+/// The model whose scores are `factors`.
+fn estimate(factors: Factored, labels: &Entries, link: BinaryLink) -> Result<Estimate, Error> {
+    let [by_row, by_column] =
+        [Axis::Rows, Axis::Columns].map(|axis| shares(axis, &factors, labels, link));
+    let (cols, overall) = (by_column.len(), vector::mean(&by_column));
+    let fallback = Fallback { by_row, by_column, overall };
     let scales = vec![1.0; cols];
     let (offsets, design) = row_law(&factors, &scales)?;
     let mut row_model = RowModel { offsets, design, scales, ridge: 1.0, center_rows: false };

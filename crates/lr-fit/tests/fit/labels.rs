@@ -2,7 +2,7 @@
 
 use lr_core::{Logistic, Probit};
 use lr_fit::faer::Mat;
-use lr_fit::{Control, Fit, Loss, Settings, Status, complete};
+use lr_fit::{Bounds, Control, Fit, Loss, Settings, Status, complete};
 use lr_linalg::vector;
 use lr_sim::Completion;
 
@@ -47,6 +47,33 @@ fn probabilities_are_calibrated_and_their_error_is_known() {
         let rate = holes.iter().map(|hole| hole.1).sum::<f64>() / holes.len() as f64;
         assert!(rmse * rmse < 0.9 * rate * (1.0 - rate), "{loss:?} beats the base rate");
     }
+}
+
+#[test]
+fn labels_with_no_noise_give_no_more_certainty_than_their_number_allows() {
+    let instance = Completion::new(60, 40, 1, 1200).gaussian_factors().seed(1).draw().unwrap();
+    let labels = instance.labels(|value| f64::from(value > 0.0), 0);
+    let cells = || (0..60).flat_map(|i| (0..40).map(move |j| (i, j)));
+    for ((loss, _), high) in LOSSES.into_iter().zip([1.0, 0.95]) {
+        let settings = Settings { bounds: Bounds::new(0.0, high).unwrap(), ..with(loss) };
+        let model = complete(&labels, &settings, &Control::default()).unwrap().model;
+        let believable = 1.0 / 1202.0..=high.min(1.0 - 1.0 / 1202.0);
+        assert!(cells().all(|(i, j)| believable.contains(&model.predict(i, j))), "{loss:?}");
+        let miss = |(i, j)| model.predict(i, j) - f64::from(instance.truth.at(i, j) > 0.0);
+        assert!(vector::rms(&cells().map(miss).collect::<Vec<_>>()) < 0.05, "{loss:?}");
+    }
+}
+
+/// The link of a mean score would put the rate of rare labels far too low.
+#[test]
+fn doubt_about_rare_labels_keeps_their_rate() {
+    let instance = Completion::new(200, 60, 2, 5000).gaussian_factors().seed(2).draw().unwrap();
+    let size = instance.truth.norm() / (200.0 * 60.0_f64).sqrt();
+    let labels = instance.labels(|value| Logistic::probability(2.0 * value / size - 4.5), 2);
+    let model = complete(&labels, &with(Loss::Logistic), &Control::default()).unwrap().model;
+    let rate = labels.values().iter().filter(|&&label| label > 0.0).count() as f64 / 5000.0;
+    let estimates: Vec<f64> = (0..12_000).map(|cell| model.predict(cell / 60, cell % 60)).collect();
+    assert!((vector::mean(&estimates) / rate - 1.0).abs() < 0.1);
 }
 
 #[test]

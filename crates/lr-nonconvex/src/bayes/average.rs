@@ -3,7 +3,9 @@
 use lr_core::faer::Accum;
 use lr_core::{Axis, Factored};
 use lr_linalg::{Panel, multiply_into};
+use rayon::prelude::*;
 
+use super::LINES_PER_TASK;
 use super::side::Draw;
 
 /// Samples are averaged in this many runs, unless those would be shorter than the second number.
@@ -75,9 +77,8 @@ impl Average {
                 if *used == sum.width() {
                     *sum = sum.combined(1.0, 0.0, run);
                 }
-                run.u.scale(share);
-                sum.u.as_mut().subcols_mut(*used, run.width()).copy_from(run.u.as_ref());
-                sum.v.as_mut().subcols_mut(*used, run.width()).copy_from(run.v.as_ref());
+                place(&mut sum.u, *used, share, &run.u);
+                place(&mut sum.v, *used, 1.0, &run.v);
                 *used += run.width();
             }
             Form::Whole(axis) => {
@@ -98,4 +99,13 @@ impl Average {
         self.sum.u.scale(1.0 / self.samples as f64);
         self.sum
     }
+}
+
+/// Writes `factor·part` to the columns of `whole` from `first` on.
+fn place(whole: &mut Panel, first: usize, factor: f64, part: &Panel) {
+    let stride = whole.stride();
+    let rows = whole.padded_mut().par_chunks_mut(stride).with_min_len(LINES_PER_TASK);
+    rows.enumerate().for_each(|(i, row)| {
+        row[first..].iter_mut().zip(part.row(i)).for_each(|(out, x)| *out = factor * x);
+    });
 }

@@ -7,8 +7,9 @@ use lr_core::{Axis, Entries, Error};
 use lr_linalg::{Equations, Panel, stream, vector};
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Evidence, Targets};
-use super::latent::{BinaryLink, Latent};
+use super::evidence::Evidence;
+use super::latent::{Labels, Latent};
+use super::link::BinaryLink;
 use super::prior::Law;
 use super::record::{Posterior, Record};
 use super::side::{Draw, Side};
@@ -121,7 +122,7 @@ impl<E: Borrow<Entries>> LocalChain<E> {
             first,
             rows: Side::new(Axis::Rows, rank, &factor, features, noise, &mut rng),
             columns: Draw::new(Panel::zeros(cells.shape().1, rank + 2)),
-            latent: link.map(|link| Latent::new(link, cells.len())),
+            latent: link.map(|link| Latent::new(link, cells.len(), stream(seed, 8))),
             record: None,
             entries,
         }
@@ -147,43 +148,41 @@ impl<E: Borrow<Entries>> LocalChain<E> {
             places
         });
         let mean_of = held.is_empty().then_some((self.all_rows, self.rows.draw.factor.ncols()));
-        self.record = Some(Record::new((rows, cols), samples, own, mean_of));
+        let link = self.latent.as_ref().map(|latent| latent.link);
+        self.record = Some(Record::new((rows, cols), samples, own, mean_of, link));
+        self.latent.iter_mut().for_each(Latent::restart);
     }
 
     fn draw_rows(&mut self, law: Law, seed: u64) {
         let Self { entries, values, held, rows, columns, latent, .. } = self;
         let (entries, seed): (&Entries, _) = ((*entries).borrow(), block_seed(seed, self.first));
-        let lines = |axis| entries.mask().lines(axis);
-        if let Some(latent) = latent {
-            latent.draw(
-                lines(Axis::Rows),
-                &values[0],
-                &mut rows.draw.factor,
-                &columns.factor,
-                !seed,
-            );
-        }
-        let evidence = evidence(entries, Axis::Rows, &values[0], &held[0], columns, latent);
-        rows.redraw(law, &evidence, latent.is_none(), seed);
-        if let Some(latent) = latent {
-            let (own, other) = (&mut columns.factor, &rows.draw.factor);
-            latent.draw(lines(Axis::Columns), &values[1], own, other, seed.wrapping_add(1));
-        }
+        let Some(latent) = latent else {
+            let evidence = Evidence::new(entries, Axis::Rows, &values[0], &held[0], columns);
+            return rows.redraw(law, &evidence, true, seed);
+        };
+        let by_row = labels(entries, values, Axis::Rows, [&rows.draw, columns]);
+        latent.draw(by_row, &held[0]);
+        let regression = latent.regression(entries.mask().lines(Axis::Rows), &columns.factor);
+        rows.redraw(law, &regression, false, seed);
+        latent.reflect(labels(entries, values, Axis::Rows, [&rows.draw, columns]));
+        latent.draw(labels(entries, values, Axis::Columns, [&rows.draw, columns]), &held[1]);
     }
 }
 
-fn evidence<'a>(
+fn labels<'a>(
     entries: &'a Entries,
+    [by_row, by_column]: &'a [Vec<f32>; 2],
     axis: Axis,
-    values: &'a [f32],
-    held: &'a [usize],
-    other: &'a Draw,
-    latent: &'a Option<Latent>,
-) -> Evidence<'a> {
-    let (weights, precisions) = (entries.weights_along(axis), &other.precisions);
-    let targets =
-        latent.as_ref().map_or(Targets::Measured { values, weights, precisions }, Targets::Latent);
-    Evidence { lines: entries.mask().lines(axis), design: &other.factor, targets, held }
+    [rows, columns]: [&'a Draw; 2],
+) -> Labels<'a> {
+    let (own, other) = axis.first((&rows.factor, &columns.factor));
+    Labels {
+        lines: entries.mask().lines(axis),
+        signs: axis.first((by_row, by_column)).0,
+        own,
+        other,
+        axis,
+    }
 }
 
 impl<E: Borrow<Entries> + Send + Sync> ChainBlocks for LocalChain<E> {
@@ -197,6 +196,16 @@ impl<E: Borrow<Entries> + Send + Sync> ChainBlocks for LocalChain<E> {
                 columns.factor.padded_mut().copy_from_slice(factor.padded());
                 columns.precisions.copy_from_slice(&precisions);
                 columns.law = law;
+                // The columns' first factor follows no draw.
+                if let (Some(latent), Some(_)) = (&mut self.latent, &columns.law) {
+                    let sides = [&self.rows.draw, &*columns];
+                    latent.reflect(labels(
+                        self.entries.borrow(),
+                        &self.values,
+                        Axis::Columns,
+                        sides,
+                    ));
+                }
                 vector::scale(&mut self.rows.draw.precisions, rescale);
             }
             Update::Record => {
@@ -211,12 +220,17 @@ impl<E: Borrow<Entries> + Send + Sync> ChainBlocks for LocalChain<E> {
         let Self { entries, values, held, rows, latent, .. } = &*self;
         let mut sums = rows.moments();
         sums.push(rows.draw.precisions.iter().sum());
-        sums.push(
-            latent.as_ref().map_or(0.0, |latent| vector::dot(&latent.scores, &latent.scores)),
-        );
-        let columns =
-            evidence(entries.borrow(), Axis::Columns, &values[1], &held[1], &rows.draw, latent);
-        Ok((sums, Box::new(columns)))
+        sums.push(latent.as_ref().map_or(0.0, Latent::energy));
+        let entries: &Entries = entries.borrow();
+        let columns: Box<dyn Equations> = match latent {
+            Some(latent) => {
+                Box::new(latent.regression(entries.mask().lines(Axis::Columns), &rows.draw.factor))
+            }
+            None => {
+                Box::new(Evidence::new(entries, Axis::Columns, &values[1], &held[1], &rows.draw))
+            }
+        };
+        Ok((sums, columns))
     }
 
     fn posterior(&mut self) -> Result<Posterior, Error> {

@@ -2,53 +2,46 @@
 
 use std::ops::Range;
 
-use lr_linalg::{Equations, Lane, Lines, Panel, Regression, Systems, Visit, batches};
+use lr_core::{Axis, Entries};
+use lr_linalg::{Equations, Lane, Lines, Regression, Systems, Visit, batches};
 
-use super::latent::Latent;
 use super::noise::FLOOR;
+use super::side::Draw;
 
 /// The sums that come with each line's equations: its cells, and `Σ w·y²`.
 pub const LINE_SUMS: usize = 2;
 
-/// The targets and their precisions, one per cell in the order of the side.
-pub(super) enum Targets<'a> {
-    /// A cell's precision is that of its line on the other side, times any weight.
-    Measured {
-        values: &'a [f32],
-        weights: Option<&'a [f64]>,
-        precisions: &'a [f64],
-    },
-    Latent(&'a Latent),
-}
-
 /// Targets and precisions are formed for one task at a time, which saves 16 bytes a cell.
 pub(super) struct Evidence<'a> {
-    pub lines: &'a Lines,
-    pub design: &'a Panel,
-    pub targets: Targets<'a>,
+    lines: &'a Lines,
+    values: &'a [f32],
+    weights: Option<&'a [f64]>,
     /// The cells to leave out, rising.
-    pub held: &'a [usize],
+    held: &'a [usize],
+    other: &'a Draw,
 }
 
-impl Evidence<'_> {
+impl<'a> Evidence<'a> {
+    /// `values` and `held` are in the order of `axis`.
+    pub fn new(
+        entries: &'a Entries,
+        axis: Axis,
+        values: &'a [f32],
+        held: &'a [usize],
+        other: &'a Draw,
+    ) -> Self {
+        let (lines, weights) = (entries.mask().lines(axis), entries.weights_along(axis));
+        Self { lines, values, weights, held, other }
+    }
+
+    /// A cell's precision is that of its line on the other side, times any weight.
     fn targets_and_weights(&self, cells: Range<usize>) -> (Vec<f64>, Vec<f64>) {
-        match self.targets {
-            Targets::Latent(latent) => {
-                (latent.scores[cells.clone()].to_vec(), latent.precisions[cells].to_vec())
-            }
-            Targets::Measured { values, weights: given, precisions } => {
-                let crossing = &self.lines.indices()[cells.clone()];
-                let mut weights: Vec<f64> =
-                    crossing.iter().map(|&j| precisions[j as usize]).collect();
-                if let Some(given) = given {
-                    weights
-                        .iter_mut()
-                        .zip(&given[cells.clone()])
-                        .for_each(|(w, given)| *w *= given);
-                }
-                (values[cells].iter().map(|&value| f64::from(value)).collect(), weights)
-            }
+        let (crossing, precisions) = (&self.lines.indices()[cells.clone()], &self.other.precisions);
+        let mut weights: Vec<f64> = crossing.iter().map(|&j| precisions[j as usize]).collect();
+        if let Some(given) = self.weights {
+            weights.iter_mut().zip(&given[cells.clone()]).for_each(|(w, given)| *w *= given);
         }
+        (self.values[cells].iter().map(|&value| f64::from(value)).collect(), weights)
     }
 
     fn held_among(&self, cells: Range<usize>) -> &[usize] {
@@ -67,7 +60,7 @@ fn weighted_squares(targets: &[f64], weights: &[f64]) -> f64 {
     for (targets, weights) in targets.iter().zip(weights) {
         sums.iter_mut().zip(targets.iter().zip(weights)).for_each(|(sum, cell)| *sum += term(cell));
     }
-    sums.into_iter().chain(last_targets.iter().zip(last_weights).map(term)).sum()
+    sums.iter().sum::<f64>() + last_targets.iter().zip(last_weights).map(term).sum::<f64>()
 }
 
 impl Equations for Evidence<'_> {
@@ -84,22 +77,23 @@ impl Equations for Evidence<'_> {
             self.lines.span(),
         );
         let (targets, mut weights) = self.targets_and_weights(cells.clone());
-        let mut counts: Vec<usize> = (0..part.count()).map(|line| part.cells(line).len()).collect();
         for &cell in self.held_among(cells.clone()) {
             weights[cell - cells.start] = 0.0;
-            counts[part.locate(cell - cells.start).0] -= 1;
         }
+        let mut held = self.held_among(cells.clone()).iter().peekable();
         let regression = Regression {
             lines: &part,
             targets: &targets,
             weights: Some(&weights),
-            design: self.design,
+            design: &self.other.factor,
         };
         batches(0..part.count(), |batch| {
             regression.normal_equations(batch, systems);
             let mut sums = [Lane::ZERO; LINE_SUMS];
             for (slot, &line) in batch.iter().enumerate() {
-                sums[0].0[slot] = counts[line] as f64;
+                let end = cells.start + part.cells(line).end;
+                let hidden = std::iter::from_fn(|| held.next_if(|&&cell| cell < end)).count();
+                sums[0].0[slot] = (part.cells(line).len() - hidden) as f64;
                 sums[1].0[slot] =
                     weighted_squares(&targets[part.cells(line)], &weights[part.cells(line)]);
             }

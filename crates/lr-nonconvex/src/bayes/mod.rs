@@ -7,9 +7,11 @@
 
 mod average;
 mod chain;
+mod chances;
 mod evidence;
 mod features;
 mod latent;
+mod link;
 mod noise;
 mod prior;
 mod record;
@@ -20,6 +22,9 @@ mod spread;
 pub use chain::{ChainBlocks, ChainStart, ChainUpdate, LocalChain, RowSums};
 pub use evidence::LINE_SUMS;
 pub use features::{damped_product, features};
-pub use latent::BinaryLink;
+pub use link::BinaryLink;
 pub use record::Posterior;
 pub use sampler::{Sampler, Sampling};
+
+/// Light work on this many lines outweighs handing it to another thread.
+const LINES_PER_TASK: usize = 1024;

@@ -1,8 +1,11 @@
 //! One side's share of the noise level.
 
-use lr_linalg::{Lane, Rng};
+use lr_linalg::{Lane, stream};
 use rand::RngExt;
 use rand_distr::Gamma;
+use rayon::prelude::*;
+
+use super::LINES_PER_TASK;
 
 /// No cell is taken to be more exact than this share of the data's spread.
 const LEAST_NOISE: f64 = 1e-6;
@@ -25,16 +28,19 @@ impl Misfit {
 
 /// Draws each line's precision under a gamma prior that all lines share. The prior's shape follows
 /// how far the lines differ beyond chance, so that alike lines are pooled, and others are not.
-pub(super) fn draw(precisions: &mut [f64], misfits: &[Misfit], least_shape: f64, rng: &mut Rng) {
+pub(super) fn draw(precisions: &mut [f64], misfits: &[Misfit], least_shape: f64, seed: u64) {
     let (shape, centre) = prior(precisions, misfits, least_shape);
-    let mut law = (f64::NAN, None);
-    for (precision, misfit) in precisions.iter_mut().zip(misfits) {
-        if law.0 != misfit.cells {
-            law = (misfit.cells, Gamma::new(shape + 0.5 * misfit.cells, 1.0).ok());
+    let tasks = precisions.par_chunks_mut(LINES_PER_TASK).zip(misfits.par_chunks(LINES_PER_TASK));
+    tasks.enumerate().for_each(|(task, (precisions, misfits))| {
+        let (mut law, mut rng) = ((f64::NAN, None), stream(seed, task as u64));
+        for (precision, misfit) in precisions.iter_mut().zip(misfits) {
+            if law.0 != misfit.cells {
+                law = (misfit.cells, Gamma::new(shape + 0.5 * misfit.cells, 1.0).ok());
+            }
+            *precision =
+                law.1.map_or(1.0, |law| rng.sample(law)) / (shape / centre + 0.5 * misfit.squares);
         }
-        *precision =
-            law.1.map_or(1.0, |law| rng.sample(law)) / (shape / centre + 0.5 * misfit.squares);
-    }
+    });
 }
 
 /// A squared residual of this size is added to every cell.

@@ -1,15 +1,20 @@
 //! The averages of one run of the chain.
 
 use lr_core::Factored;
-use lr_linalg::Panel;
+use lr_linalg::{Panel, vector};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::average::Average;
+use super::chances::Chances;
+use super::link::BinaryLink;
 use super::side::Draw;
 use super::spread::Spread;
 
 /// Spreads change little from sweep to sweep, so only every so many are measured.
 const SWEEPS_PER_SPREAD: usize = 8;
+/// Enough held cells to outweigh handing them to another thread.
+const HELD_PER_TASK: usize = 2048;
 
 /// The sums so far, for one block of rows.
 pub(super) struct Record {
@@ -18,18 +23,24 @@ pub(super) struct Record {
     /// Each held cell, with the sum of its samples, and that of the earlier half less the later.
     held: Vec<((usize, usize), f64, f64)>,
     average: Option<Average>,
-    spread: Spread,
+    link: Option<BinaryLink>,
+    /// For measured values.
+    spread: Option<Spread>,
+    /// For labels, if there is an average.
+    chances: Option<Chances>,
 }
 
 /// What a run found. Both matrices have one more row and one more column than the data, which
 /// stand for those of which nothing is known.
 #[derive(Serialize, Deserialize)]
 pub struct Posterior {
-    /// The mean of the matrix, unless cells were held out.
+    /// The mean of the matrix, unless cells were held out. For labels, it is the scores whose link
+    /// is about the mean probability.
     pub mean: Option<Factored>,
-    /// The variance of each cell about the mean, noise included.
+    /// The variance of each cell about the mean, noise included. It is empty for labels.
     pub variance: Factored,
-    /// The mean of each held cell, and a value of the size of that mean's sampling error.
+    /// The mean of each held cell, and a value of the size of that mean's sampling error. For
+    /// labels, both are probabilities.
     pub held: Vec<(f64, f64)>,
 }
 
@@ -40,24 +51,28 @@ impl Record {
         samples: usize,
         held: Vec<(usize, usize)>,
         mean_of: Option<(usize, usize)>,
+        link: Option<BinaryLink>,
     ) -> Self {
         let shape = (rows + 1, cols + 1);
         let average =
             mean_of.map(|(all_rows, width)| Average::new(shape, all_rows + 1, width, samples));
         let held = held.into_iter().map(|cell| (cell, 0.0, 0.0)).collect();
-        Self { samples, taken: 0, held, average, spread: Spread::new(shape) }
+        let spread = link.is_none().then(|| Spread::new(shape));
+        let chances = mean_of.and(link).map(|link| Chances::new(link, (rows, cols)));
+        Self { samples, taken: 0, held, average, link, spread, chances }
     }
 
     pub fn add(&mut self, sides @ [rows, columns]: [&Draw; 2]) {
         let sign = if 2 * self.taken < self.samples { 1.0 } else { -1.0 };
-        for ((i, j), sum, contrast) in &mut self.held {
-            let sample: f64 =
-                rows.factor.row(*i).iter().zip(columns.factor.row(*j)).map(|(a, b)| a * b).sum();
+        self.held.par_iter_mut().with_min_len(HELD_PER_TASK).for_each(|((i, j), sum, contrast)| {
+            let score = vector::dot(rows.factor.row(*i), columns.factor.row(*j));
+            let sample = self.link.map_or(score, |link| link.probability(score));
             (*sum, *contrast) = (*sum + sample, *contrast + sign * sample);
-        }
+        });
+        self.chances.iter_mut().for_each(|chances| chances.add(&rows.factor, &columns.factor));
         self.average.iter_mut().for_each(|average| average.add(rows, columns));
         if self.taken.is_multiple_of(SWEEPS_PER_SPREAD.min(self.samples / 8 + 1)) {
-            self.spread.add(sides);
+            self.spread.iter_mut().for_each(|spread| spread.add(sides));
         }
         self.taken += 1;
     }
@@ -65,7 +80,12 @@ impl Record {
     pub fn finish(self) -> Posterior {
         let taken = self.taken as f64;
         let held = self.held.iter().map(|held| (held.1 / taken, held.2 / taken)).collect();
-        Posterior { mean: self.average.map(Average::finish), variance: self.spread.finish(), held }
+        let mut mean = self.average.map(Average::finish);
+        if let (Some(chances), Some(mean)) = (self.chances, &mut mean) {
+            chances.temper(mean);
+        }
+        let variance = self.spread.map_or(Factored::zero((0, 0)), |spread| spread.finish());
+        Posterior { mean, variance, held }
     }
 }
 

@@ -8,7 +8,7 @@ use rand::RngExt;
 
 use super::chain::{ChainBlocks, ChainStart, ChainUpdate, LocalChain, RowSums, Update};
 use super::features::{damped_product, features};
-use super::latent::BinaryLink;
+use super::link::BinaryLink;
 use super::prior::Prior;
 use super::record::Posterior;
 use super::side::{Side, pinned};
@@ -18,6 +18,9 @@ const SCATTER_FLOOR: f64 = 5.0;
 /// The same for labels, whose noise is never small beside the signal. A higher floor would keep
 /// spare components as large as true ones.
 const LABEL_SCATTER_FLOOR: f64 = 0.2;
+/// Under that floor, a weak component collapses while the chain finds the strong ones, and is slow to
+/// come back. So the first burn-in has this one.
+const FIRST_LABEL_SCATTER_FLOOR: f64 = 1.5;
 
 /// A Gibbs sampler for `M[i, j] = uᵢ·vⱼ + aᵢ + bⱼ + noise`, on data of about unit spread.
 ///
@@ -30,6 +33,8 @@ pub struct Sampler<'a> {
     priors: [Prior; 2],
     /// For labels, their number.
     labels: Option<usize>,
+    /// Whether the first burn-in is over.
+    is_burnt_in: bool,
     rng: Rng,
     /// The root mean square of the noise in the last sweep.
     noise: f64,
@@ -51,7 +56,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// A chain for `labels` of ±1, which are the signs of such a matrix with the noise of `link`.
-    /// Its samples are of the scores before the link. Weights have no effect on it.
+    /// Weights have no effect on it.
     pub fn for_labels(
         labels: &'a Entries,
         link: BinaryLink,
@@ -117,6 +122,7 @@ impl<'a> Sampler<'a> {
             columns,
             priors,
             labels: None,
+            is_burnt_in: false,
             rng,
             noise,
             energy: 0.0,
@@ -154,7 +160,12 @@ impl<'a> Sampler<'a> {
     fn sweep(&mut self) -> Result<(), Error> {
         // The floor under the priors' scatter lets spare components shrink along with the noise.
         let learns_noise = self.labels.is_none();
-        let floor = self.noise * if learns_noise { SCATTER_FLOOR } else { LABEL_SCATTER_FLOOR };
+        let floor = self.noise
+            * match self.labels {
+                None => SCATTER_FLOOR,
+                Some(_) if self.is_burnt_in => LABEL_SCATTER_FLOOR,
+                Some(_) => FIRST_LABEL_SCATTER_FLOOR,
+            };
         let moments = &self.row_sums[..self.row_sums.len() - 2];
         let law = self.priors[0].draw(moments, floor, &mut self.rng)?;
         let column_law = self.priors[1].draw(&self.columns.moments(), floor, &mut self.rng)?;
@@ -230,7 +241,7 @@ impl Solver for Sampling<'_, '_> {
             self.burn_in = left;
         } else {
             self.sampler.tell(Update::Record)?;
-            self.taken += 1;
+            (self.taken, self.sampler.is_burnt_in) = (self.taken + 1, true);
         }
         let optimality = (self.taken > 0).then(|| 1.0 / self.taken as f64);
         let Sampler { labels, noise, row_sums, .. } = &*self.sampler;

@@ -3,10 +3,11 @@
 use lr_core::Axis;
 use lr_core::faer::{Accum, MatMut};
 use lr_linalg::{
-    Equations, LANES, Lane, Panel, Rng, Systems, multiply_into, normal, stream, vector,
+    Equations, LANES, Lane, Panel, Rng, Systems, multiply_into, normal, stream, vector, vectorized,
 };
 use rayon::prelude::*;
 
+use super::LINES_PER_TASK;
 use super::noise::{self, Misfit};
 use super::prior::Law;
 
@@ -57,8 +58,6 @@ pub(super) struct Side {
     axis: Axis,
     pub draw: Draw,
     features: Panel,
-    /// `Λ·Bᵀfᵢ` for each line.
-    pulls: Panel,
 }
 
 impl Side {
@@ -78,31 +77,42 @@ impl Side {
             None => FIRST_SIZE * noise.sqrt() * normal(rng),
         });
         features.truncate(lines);
-        Self { axis, draw: Draw::new(factor), features, pulls: Panel::zeros(lines, rank + 2) }
+        Self { axis, draw: Draw::new(factor), features }
     }
 
     /// What [`Prior::draw`](super::prior::Prior::draw) needs of the factor.
     pub fn moments(&self) -> Vec<f64> {
-        let factor = self.draw.factor.as_ref();
-        let (width, height) = (factor.ncols(), factor.ncols() + self.features.ncols());
-        let mut moments = vec![0.0; height * width];
-        let (gram, cross) = MatMut::from_column_major_slice_mut(&mut moments, height, width)
-            .split_at_row_mut(width);
-        multiply_into(gram, Accum::Replace, 1.0, factor.transpose(), factor);
-        multiply_into(cross, Accum::Replace, 1.0, self.features.as_ref().transpose(), factor);
+        let (lines, width) = (self.draw.factor.nrows(), self.draw.factor.ncols());
+        let height = width + self.features.ncols();
+        let part = |task: usize| {
+            let some = task * LINES_PER_TASK..lines.min((task + 1) * LINES_PER_TASK);
+            let [factor, features] =
+                [&self.draw.factor, &self.features].map(|all| all.as_ref().get(some.clone(), ..));
+            let mut moments = vec![0.0; height * width];
+            let (gram, cross) = MatMut::from_column_major_slice_mut(&mut moments, height, width)
+                .split_at_row_mut(width);
+            multiply_into(gram, Accum::Replace, 1.0, factor.transpose(), factor);
+            multiply_into(cross, Accum::Replace, 1.0, features.transpose(), factor);
+            moments
+        };
+        let mut parts: Vec<_> =
+            (0..lines.div_ceil(LINES_PER_TASK)).into_par_iter().map(part).collect();
+        let mut moments = parts.pop().unwrap_or_else(|| part(0));
+        parts.iter().for_each(|part| vector::combine(&mut moments, 1.0, 1.0, part));
         moments
     }
 
     /// Draws the factors under the prior `law`, and then the precisions unless a link fixes them.
     /// The `evidence` is weighted by everything but the lines' own precisions.
     pub fn redraw(&mut self, law: Law, evidence: &dyn Equations, learns_noise: bool, seed: u64) {
-        let Self { draw: Draw { factor, previous, precisions, .. }, pulls, features, .. } = self;
-        multiply_into(pulls.as_mut(), Accum::Replace, 1.0, features.as_ref(), law.slopes.as_ref());
+        let Self { draw: Draw { factor, previous, precisions, .. }, features, .. } = self;
         std::mem::swap(factor, previous);
-        let (ones, recall) = (vec![1.0; factor.ncols()], vec![OVERSHOOT; factor.ncols()]);
+        let recall = vec![OVERSHOOT; factor.ncols()];
         let shake = (1.0 - OVERSHOOT * OVERSHOOT).sqrt();
         let scratch = <[Systems; 2]>::default;
-        let misfits = evidence.blocks(factor).map_init(scratch, |[cells, systems], mut block| {
+        // Left to itself, rayon makes a few long tasks, and one thread waits for the last of them.
+        let blocks = evidence.blocks(factor).with_max_len(1);
+        let misfits = blocks.map_init(scratch, |[cells, systems], mut block| {
             let mut rng = stream(seed, block.number as u64);
             let mut misfits = Vec::with_capacity(block.lines.len());
             evidence.visit(block.lines, cells, &mut |batch, cells, sums| {
@@ -112,7 +122,7 @@ impl Side {
                 }
                 systems.assign_scaled(cells, own);
                 systems.add_matrix(&law.precision);
-                systems.add_rows(batch, &ones, pulls);
+                add_pulls(systems.vector_mut(), batch, features, &law.slopes);
                 // With A = L·Lᵀ, the mean is L⁻ᵀL⁻¹b, and L⁻ᵀz has the covariance A⁻¹.
                 systems.factor();
                 systems.forward();
@@ -132,8 +142,24 @@ impl Side {
         let misfits = misfits.collect::<Vec<_>>().concat();
         if learns_noise {
             let least_shape = self.axis.first(LEAST_SHAPES).0;
-            noise::draw(precisions, &misfits, least_shape, &mut stream(seed, u64::MAX));
+            noise::draw(precisions, &misfits, least_shape, !seed);
         }
         self.draw.law = Some(law);
+    }
+}
+
+/// Adds the prior's `Λ·Bᵀfᵢ` to the right-hand side of each line `i` in `batch`.
+fn add_pulls(vector: &mut [Lane], batch: &[usize], features: &Panel, slopes: &Panel) {
+    for f in 0..features.ncols() {
+        let mut feature = Lane::ZERO;
+        feature.0.iter_mut().zip(batch).for_each(|(x, &line)| *x = features.row(line)[f]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (sum, slope) in vector.iter_mut().zip(slopes.row(f)) {
+                    sum.0 = std::array::from_fn(|slot| sum.0[slot] + slope * feature.0[slot]);
+                }
+            },
+        );
     }
 }

@@ -4,7 +4,9 @@ use lr_core::Factored;
 use lr_core::faer::{MatRef, Scale};
 use lr_linalg::Panel;
 use lr_linalg::vector::{self, mean};
+use rayon::prelude::*;
 
+use super::LINES_PER_TASK;
 use super::side::{Draw, OVERSHOOT};
 
 /// Sums, over samples, for the lines of one side and one more of which nothing is known.
@@ -26,9 +28,8 @@ pub(super) struct Spread {
 /// `xᵀ·metric·x` for each row `x`.
 fn quadratic(rows: &Panel, metric: MatRef<'_, f64>) -> Vec<f64> {
     let image = Panel::product(rows.as_ref(), metric);
-    (0..rows.nrows())
-        .map(|i| image.row(i).iter().zip(rows.row(i)).map(|(a, b)| a * b).sum())
-        .collect()
+    let lines = (0..rows.nrows()).into_par_iter().with_min_len(LINES_PER_TASK);
+    lines.map(|i| vector::dot(image.row(i), rows.row(i))).collect()
 }
 
 /// Adds `factor·values` to the known lines' sums, and `unseen` to the last.
