@@ -15,6 +15,8 @@ const WATCHED: usize = 32;
 /// Keeps a line's factor at 1 if its watched cells are all near 0, ½ or 1, and so say nothing of it.
 /// A cell counts for up to 0.4.
 const STIFFNESS: f64 = 0.25;
+/// One pass changes a line by at most this factor, as Newton's step overshoots where the loss is flat.
+const LONGEST_STEP: f64 = 2.0;
 /// Cells in a parallel task.
 const TASK: usize = 1 << 12;
 
@@ -50,32 +52,57 @@ impl Chances {
         self.samples += 1.0;
     }
 
-    /// Scales the lines of the `mean` scores so that their link is near the mean probabilities, by
-    /// least squares with the weights `p·(1 − p)`. Its last row and column stand for unknown ones.
+    /// Scales the lines of the `mean` scores so that their link is near the mean probabilities. Its
+    /// last row and column stand for unknown ones.
     pub fn temper(self, mean: &mut Factored) {
         let Self { link, watched, mut scores, sums, samples } = self;
-        let (rows, cols, each) = (watched.count(), watched.span(), watched.cells(0).len());
+        let each = watched.cells(0).len();
         let place = |cell: usize| [0, cell / each, watched.indices()[cell] as usize];
         scores.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(cell, score)| {
             *score = mean.at(place(cell)[1], place(cell)[2]);
         });
-        let aim = |sum: &f64| (link.score(sum / samples), sum / samples * (1.0 - sum / samples));
-        let aims: Vec<(f64, f64)> = sums.par_iter().with_min_len(TASK).map(aim).collect();
-        // One factor for all cells, then one for each row, and then one for each column.
-        let [all, by_row, by_column] = [(0, 1), (1, rows + 1), (2, cols + 1)].map(|(by, count)| {
-            let mut ratios = vec![(STIFFNESS, STIFFNESS); count];
-            for (cell, (score, (aim, weight))) in scores.iter().zip(&aims).enumerate() {
+        let mut factors = [1, mean.shape().0, mean.shape().1].map(|count| vec![1.0; count]);
+        for (by, terms) in PASSES {
+            let cells = scores.par_iter().zip(&sums).with_min_len(TASK);
+            let terms: Vec<_> = cells.map(|(&x, sum)| terms(link, x, sum / samples)).collect();
+            let mut ratios = vec![(STIFFNESS, STIFFNESS); factors[by].len()];
+            for (cell, (above, below)) in terms.into_iter().enumerate() {
                 let ratio = &mut ratios[place(cell)[by]];
-                *ratio = (ratio.0 + weight * score * aim, ratio.1 + weight * score * score);
+                *ratio = (ratio.0 + above, ratio.1 + below);
             }
-            let factors: Vec<f64> = ratios.iter().map(|ratio| ratio.0 / ratio.1).collect();
-            scores.iter_mut().enumerate().for_each(|(cell, x)| *x *= factors[place(cell)[by]]);
-            factors
-        });
-        mean.u.scale_rows(&by_row);
-        mean.v.scale_rows(&by_column);
-        mean.v.scale(all[0]);
+            // One factor for all cells may be far from 1. Those of the lines are held near it.
+            let reach = if by == 0 { f64::INFINITY } else { LONGEST_STEP };
+            let step = |(above, below): (f64, f64)| (above / below).clamp(1.0 / reach, reach);
+            let steps: Vec<f64> = ratios.into_iter().map(step).collect();
+            scores.iter_mut().enumerate().for_each(|(cell, x)| *x *= steps[place(cell)[by]]);
+            factors[by].iter_mut().zip(steps).for_each(|(factor, step)| *factor *= step);
+        }
+        mean.u.scale_rows(&factors[1]);
+        mean.v.scale_rows(&factors[2]);
+        mean.v.scale(factors[0][0]);
     }
+}
+
+/// What a cell with this score and mean probability adds above and below the ratio that is a factor.
+type Terms = fn(BinaryLink, f64, f64) -> (f64, f64);
+
+/// Each pass finds one factor for all cells (0), for each row (1) or for each column (2). Least squares
+/// gets near from any start, but gives a sure cell no say, which Newton's step then does.
+const PASSES: [(usize, Terms); 5] =
+    [(0, least_squares), (1, least_squares), (2, least_squares), (1, newton), (2, newton)];
+
+/// On the scale of the scores, with the weight `p·(1 − p)`.
+fn least_squares(link: BinaryLink, score: f64, chance: f64) -> (f64, f64) {
+    let weighted = chance * (1.0 - chance) * score;
+    (weighted * link.score(chance), weighted * score)
+}
+
+/// On the expected loss of a label that is 1 with this `chance`.
+fn newton(link: BinaryLink, score: f64, chance: f64) -> (f64, f64) {
+    let loss = link.loss();
+    let slope = chance * loss.slope(score, 1.0) + (1.0 - chance) * loss.slope(score, -1.0);
+    let bend = chance * loss.curvature(score, 1.0) + (1.0 - chance) * loss.curvature(score, -1.0);
+    ((bend * score - slope) * score, bend * score * score)
 }
 
 fn add_chances<N: Noise>(sums: &mut [f64], scores: &[f64]) {

@@ -17,6 +17,9 @@ use super::link::{BinaryLink, Noise};
 const TASK: usize = 1 << 12;
 /// Cells that take each stage of a draw together. Short loops overlap better than one long one.
 const STAGE: usize = 128;
+/// One quantile in this many is drawn afresh at each sweep. Reflection alone would keep the size of a
+/// sure label's noise for ever.
+const LIFETIME: usize = 16;
 
 /// The known cells in the order of one side, with that side's factor and the other's.
 #[derive(Clone, Copy)]
@@ -89,9 +92,14 @@ impl Latent {
         };
         let given = (labels.signs.par_chunks(TASK), means.par_chunks(TASK));
         let quantiles = self.quantiles[labels.side()].par_chunks_mut(TASK);
-        quantiles.zip(given).zip(self.scores.par_chunks(TASK)).for_each(
-            |((quantiles, (signs, means)), noisy)| reflect(signs, means, noisy, quantiles),
-        );
+        let tasks = quantiles.zip(given).zip(self.scores.par_chunks(TASK)).enumerate();
+        let seed = self.rng.random();
+        tasks.for_each(|(task, ((quantiles, (signs, means)), noisy))| {
+            reflect(signs, means, noisy, quantiles);
+            let mut rng = stream(seed, task as u64);
+            let renewed = quantiles.iter_mut().skip(rng.random_range(0..LIFETIME));
+            renewed.step_by(LIFETIME).for_each(|quantile| *quantile = rng.sample(Open01));
+        });
     }
 
     /// The sum of the squares of the noisy scores.
