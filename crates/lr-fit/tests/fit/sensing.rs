@@ -87,6 +87,30 @@ fn noise_adds_no_components_and_its_effect_is_estimated() {
 }
 
 #[test]
+fn noise_is_not_fitted_away_at_three_measurements_per_unknown() {
+    for seed in 0..3 {
+        let drawn = draw(SensingRecipe::new(16, 14, 2, 168).noise(0.05).seed(seed), 0.0);
+        let Recovery { x, summary, .. } = solve(&drawn, &Settings::default());
+        assert!(summary.status == Status::Converged && summary.rank <= 3, "rank {}", summary.rank);
+        let noise = 0.05 / lr_linalg::vector::rms(&drawn.data);
+        assert!(drawn.error(&x) < 1.5 * noise, "{} against {noise}", drawn.error(&x));
+    }
+}
+
+#[test]
+fn outliers_as_small_as_the_signal_are_found_or_the_fit_is_not_converged() {
+    for (count, seed) in [168, 250].into_iter().flat_map(|count| (0..4).map(move |k| (count, k))) {
+        let recipe = SensingRecipe::new(16, 14, 2, count).seed(seed);
+        let signal = lr_linalg::vector::rms(&recipe.draw().unwrap().data);
+        let drawn = recipe.corruption(Corruption::gaussian(0.4, 0.5 * signal)).draw().unwrap();
+        let found = solve(&drawn, &Settings::default());
+        let is_exact = drawn.error(&found.x) < 1e-6;
+        assert_eq!(found.summary.status == Status::Converged, is_exact);
+        assert!(is_exact || count < 250);
+    }
+}
+
+#[test]
 fn a_wrong_fit_is_not_converged() {
     let recipe = |count| SensingRecipe::new(12, 10, 2, count);
     let unseen_row = reshaped(draw(recipe(200), 0.0), |_, cell| f64::from(cell < 110));

@@ -134,12 +134,30 @@ impl Misfit {
 
     /// Whether an inexact fit says little about `X`: it expects a large error, or has so few
     /// measurements to spare that a wrong matrix would fit as well.
-    pub fn is_doubtful(&self, robust: bool) -> bool {
+    pub(super) fn explains_little(&self, robust: bool) -> bool {
         const LARGE_ERROR: f64 = 0.25;
         const FEWEST_PER_UNKNOWN: f64 = 1.5;
         let inliers = self.residuals.len() - if robust { self.outliers(0.0).len() } else { 0 };
         self.expected_error(robust) > LARGE_ERROR
             || (inliers as f64) < FEWEST_PER_UNKNOWN * self.unknowns as f64
+    }
+
+    /// Whether an inexact fit cannot be trusted: it says little about `X`, or what passes for its
+    /// noise may be outliers that it has spread over all the values.
+    pub fn is_doubtful(&self, robust: bool) -> bool {
+        /// Such outliers leave more error than this, unless they are small beside the signal.
+        const SUSPECT_ERROR: f64 = 0.1;
+        /// From this many measurements per unknown, the search finds an exact fit among 40% outliers.
+        const AMPLE: f64 = 3.5;
+        /// The highest decile of Gaussian noise's sizes is 5.2 times their lowest quartile.
+        const LONG_TAIL: f64 = 5.5;
+        let may_hide_outliers = || {
+            let inliers = self.spare_inliers();
+            (self.residuals.len() as f64) < AMPLE * self.unknowns as f64
+                || self.quantile(0.9 * inliers) > LONG_TAIL * self.quantile(0.25 * inliers)
+        };
+        self.explains_little(robust)
+            || (robust && self.expected_error(true) > SUSPECT_ERROR && may_hide_outliers())
     }
 
     /// Whether this fit is better than `other`, once its further unknowns are paid for.
@@ -152,6 +170,10 @@ impl Misfit {
         let spare = (sums.weight - larger.unknowns as f64).max(1.0);
         let variance = sums.squared_slope / spare * sums.weight / sums.curvature.max(1.0);
         let further = self.unknowns as f64 - other.unknowns as f64;
+        // Such components also leave the larger fit too small a variance: by up to this power of
+        // the share of the spare measurements that they leave.
+        const SHRINKAGE: i32 = 3;
+        let variance = variance * (1.0 + further.abs() / spare).powi(SHRINKAGE);
         2.0 * (loss(other) - loss(self)) > VARIANCES_PER_UNKNOWN * variance * further
     }
 }

@@ -147,7 +147,7 @@ impl<'a> Reweighted<'a> {
     fn rules_out_symmetry(&self) -> bool {
         let Descent { x, misfit, .. } = self.leader();
         let is_skew = x.dot(&x.clone().transposed()) < NEARLY_SYMMETRIC * x.dot(x);
-        is_skew && !misfit.is_doubtful(self.robust)
+        is_skew && !misfit.explains_little(self.robust)
     }
 
     /// The most components that the caller allows and the measurements can test. As many unknowns
@@ -173,7 +173,7 @@ impl<'a> Reweighted<'a> {
         let is_preliminary = self.robust && !is_robust;
         let wanted = if rank < best.x.width() + LOOKAHEAD {
             1
-        } else if !is_preliminary && best.misfit.is_doubtful(is_robust) {
+        } else if !is_preliminary && best.misfit.explains_little(is_robust) {
             // Many components of like size pass for noise until nearly all of them are in.
             rank.div_ceil(4)
         } else {
