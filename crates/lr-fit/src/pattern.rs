@@ -167,13 +167,24 @@ fn thin_line_warning(
 ) -> Option<String> {
     let thin: Vec<usize> =
         (0..counts.len()).filter(|&line| range.contains(&counts[line])).collect();
+    lines_warning(noun, &thin, NAMED, labels, fault)
+}
+
+/// A warning that some `lines` have a `fault`, which names the first `most` of them.
+pub(crate) fn lines_warning(
+    noun: &str,
+    lines: &[usize],
+    most: usize,
+    labels: &Labels,
+    fault: &str,
+) -> Option<String> {
     let name = |&line: &usize| match labels.is_named() && noun == "column" {
         true => format!("{noun} {} ({})", line + 1, labels.id(line)),
         false => format!("{noun} {}", labels.id(line)),
     };
-    let names = thin.iter().take(NAMED).map(name).collect::<Vec<_>>().join(", ");
-    let more = if thin.len() > NAMED { ", …" } else { "" };
-    match thin.len() {
+    let names = lines.iter().take(most).map(name).collect::<Vec<_>>().join(", ");
+    let more = if lines.len() > most { ", …" } else { "" };
+    match lines.len() {
         0 => None,
         1 => Some(format!("{names} has {fault}")),
         count => Some(format!("{} have {fault}: {names}{more}", counted(count, noun))),

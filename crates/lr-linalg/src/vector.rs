@@ -132,3 +132,10 @@ pub fn rms(a: &[f64]) -> f64 {
     let scale = binary_scale(max_abs(a));
     scale * (a.iter().map(|x| (x / scale).powi(2)).sum::<f64>() / a.len() as f64).sqrt()
 }
+
+/// Starts to bring `values` into the cache, for a read whose pattern the processor cannot foresee.
+pub fn prefetch(values: &[f64]) {
+    dispatch!(|isa| for value in values.iter().step_by(LANES) {
+        isa.prefetch(value);
+    });
+}

@@ -58,7 +58,7 @@ pub use projection::Projection;
 pub use reweighted::{LeastSquares, Misfit, Reweighted, Structure, is_determined};
 pub use row_blocks::{LocalBlocks, Outline, RowBlocks};
 pub use sampling::is_well_sampled;
-pub use separation::Separation;
+pub use separation::{Separation, quantile};
 pub use smooth::{
     AlternatingMinimization, CubicRegularization, DerivativeErrors, GradientDescent,
     NegativeCurvature, Objective, PerturbedDescent, RestrictedCondition, SmoothProblem,

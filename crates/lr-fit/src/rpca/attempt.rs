@@ -2,10 +2,10 @@
 
 use lr_core::{Control, Status};
 
-use super::EXACT;
 use super::cells::Cells;
 use super::scaling::{Noise, Sample};
 use super::solve::{Solved, solve};
+use super::{EXACT, OUTLIER};
 use crate::methods::continue_trace;
 use crate::pattern::Pattern;
 use crate::{Error, Method, Settings};
@@ -35,13 +35,13 @@ impl Attempt {
             let units = sample.units(per_column);
             let solved = solve(cells, &units, largest, settings, control)?;
             let typical = if per_column { 1.0 } else { sample.overall() / units[0] };
-            Ok::<_, Error>(Self {
-                per_column,
-                typical,
-                noise: sample.noise(&solved.x, &units),
-                units,
-                solved,
-            })
+            let noise = match solved.noise.filter(|&noise| OUTLIER * noise <= EXACT * typical) {
+                Some(noise) => Noise::even(noise, units.len()),
+                None => {
+                    sample.noise(&solved.x, &units, 1.0 - pattern.spare_share(solved.x.width()))
+                }
+            };
+            Ok::<_, Error>(Self { per_column, typical, noise, units, solved })
         };
         let is_free = settings.method == Method::Auto && !settings.scale;
         let first = attempt(settings.scale || (is_free && sample.has_unlike_columns()), control)?;

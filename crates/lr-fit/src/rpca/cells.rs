@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use lr_core::Entries;
 use lr_core::faer::MatRef;
-use lr_core::{Entries, Factored};
 use lr_io::{Dataset, Labels};
-use lr_linalg::product;
 use rayon::prelude::*;
 
 use crate::table::check_ids;
@@ -118,59 +117,62 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// Folds `add(sum, column, value, cell of x)` over the known cells in `rows`.
-    #[inline]
-    pub fn compare<T>(
-        self,
-        x: &Factored,
-        rows: Range<usize>,
-        sum: T,
-        add: impl Fn(T, usize, f64, f64) -> T,
-    ) -> T {
-        let matrix = match self {
-            Self::Dense(matrix) => matrix.get(rows.clone(), ..),
-            Self::Listed(entries) => {
-                return rows.fold(sum, |sum, i| {
-                    let (columns, values) = entries.row(i);
-                    let cells = columns.iter().map(|&j| j as usize).zip(values);
-                    cells.fold(sum, |sum, (j, &value)| add(sum, j, value, x.at(i, j)))
-                });
-            }
-        };
-        let by_row = product(x.v.as_ref(), x.u.as_ref().get(rows, ..).transpose());
-        matrix.row_iter().enumerate().fold(sum, |sum, (i, values)| {
-            let cells = values.iter().zip(by_row.col_as_slice(i)).enumerate();
-            let known = cells.filter(|(_, (value, _))| !value.is_nan());
-            known.fold(sum, |sum, (j, (&value, &estimate))| add(sum, j, value, estimate))
-        })
-    }
-
-    /// The matrix of `change(column, value)`, row after row, with NaN in the missing cells.
+    /// The matrix of `change(column, value)`, row after row. A missing cell is NaN, and stays so.
     pub fn copy(self, change: impl Fn(usize, f64) -> f64 + Sync) -> Vec<f64> {
         let (rows, cols) = self.shape();
         let mut copy = vec![0.0; rows * cols];
         copy.par_chunks_mut(cols).enumerate().for_each(|(i, row)| {
-            row.fill(f64::NAN);
-            self.for_each(i..i + 1, |_, j, value| row[j] = change(j, value));
+            if let Self::Dense(matrix) = self {
+                let cells = row.iter_mut().zip(matrix.row(i).iter()).enumerate();
+                cells.for_each(|(j, (to, &value))| *to = change(j, value));
+            } else {
+                row.fill(f64::NAN);
+                self.for_each(i..i + 1, |_, j, value| row[j] = change(j, value));
+            }
         });
         copy
     }
 
-    /// The `(row, value)` of each column's known cells in the `picked` rows.
-    pub fn by_column(self, picked: &[usize]) -> Vec<Vec<(usize, f64)>> {
-        let cols = self.shape().1;
+    /// The known cells of the `picked` rows.
+    pub fn by_column(self, picked: Vec<usize>) -> ByColumn<'a> {
         if let Self::Dense(matrix) = self {
-            let column = |j| {
-                let mut cells: Vec<_> = picked.iter().map(|&i| (i, matrix[(i, j)])).collect();
-                cells.retain(|cell| !cell.1.is_nan());
-                cells
-            };
-            return (0..cols).into_par_iter().map(column).collect();
+            return ByColumn::Dense(matrix, picked);
         }
-        let mut columns = vec![Vec::new(); cols];
-        for &row in picked {
+        let mut columns = vec![Vec::new(); self.shape().1];
+        for row in picked {
             self.for_each(row..row + 1, |i, j, value| columns[j].push((i, value)));
         }
-        columns
+        ByColumn::Listed(columns)
+    }
+}
+
+/// Some rows of the data, to be read by column.
+pub(super) enum ByColumn<'a> {
+    Dense(MatRef<'a, f64>, Vec<usize>),
+    /// The `(row, value)` of each cell.
+    Listed(Vec<Vec<(usize, f64)>>),
+}
+
+impl ByColumn<'_> {
+    /// The cells, of which a dense matrix may lack some.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Dense(matrix, rows) => matrix.ncols() * rows.len(),
+            Self::Listed(columns) => columns.iter().map(Vec::len).sum(),
+        }
+    }
+
+    /// Replaces `found` by `change(row, value)` of each known cell in a column.
+    pub fn collect(&self, column: usize, found: &mut Vec<f64>, change: impl Fn(usize, f64) -> f64) {
+        found.clear();
+        match self {
+            Self::Dense(matrix, rows) => {
+                found.extend(rows.iter().map(|&i| change(i, matrix[(i, column)])));
+                found.retain(|value| !value.is_nan());
+            }
+            Self::Listed(columns) => {
+                found.extend(columns[column].iter().map(|&(i, x)| change(i, x)))
+            }
+        }
     }
 }

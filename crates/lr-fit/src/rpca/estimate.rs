@@ -7,18 +7,18 @@ use lr_linalg::{Panel, Svd};
 use super::cells::Cells;
 use super::scaling::Sample;
 use super::solve::Solved;
-use super::{Attempt, EXACT, Observed, Screen};
+use super::{Attempt, EXACT, OUTLIER, Observed, Screen};
 use crate::link::Link;
 use crate::model::{Estimate, Fallback};
-use crate::pattern::Pattern;
+use crate::pattern::{Pattern, lines_warning};
 use crate::row_model::RowModel;
 use crate::{Error, Fit, Method, Model, Settings, Summary, Table};
 use lr_linalg::vector::mean;
 
-/// Gaussian noise exceeds this many standard deviations in one cell of 16,000.
-const OUTLIER: f64 = 4.0;
 /// The worst cell of a fit is within this many times its tolerance.
 const WORST_CELL: f64 = 100.0;
+/// The most lines that a warning names, which still fit on a screen.
+const NAMED: usize = 100;
 
 impl Attempt {
     pub fn into_fit(
@@ -82,13 +82,10 @@ impl Attempt {
                     .into(),
             );
         }
-        for (lost, lines) in lost_lines.into_iter().zip(["rows", "columns"]) {
-            if lost > 0 && !is_overrun {
-                summary.warnings.push(format!(
-                    "nearly all cells are outliers in {lost} of the {lines}, so the estimates there \
-                     may be wrong"
-                ));
-            }
+        let sides = [("row", &data.rows), ("column", &data.columns)];
+        for (lost, (noun, labels)) in lost_lines.iter().zip(sides).filter(|_| !is_overrun) {
+            let fault = "too many outliers for the data to determine the estimates there";
+            summary.warnings.extend(lines_warning(noun, lost, NAMED, labels, fault));
         }
         if !pattern.is_mostly_known(rank) {
             let entries = data.cells.entries()?;

@@ -28,6 +28,8 @@ use crate::{Center, Error, Fit, Loss, Settings, footprint};
 
 /// A misfit below this share of a typical cell is neither noise nor an outlier.
 const EXACT: f64 = 1e-6;
+/// Gaussian noise exceeds this many standard deviations in one cell of 16,000.
+const OUTLIER: f64 = 4.0;
 /// A listed cell costs about five in a dense tile, so a matrix with fewer known is listed first.
 const LISTED_SHARE: f64 = 0.2;
 

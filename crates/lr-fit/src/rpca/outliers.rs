@@ -1,8 +1,11 @@
 //! The cells that a robust model takes for outliers.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
+use lr_core::faer::{Mat, MatRef};
 use lr_io::{Output, TableWriter, Value};
+use lr_linalg::{product, vectorized};
 use rayon::prelude::*;
 
 use super::cells::{Cells, Observed};
@@ -24,11 +27,54 @@ impl Screen {
     /// `value − estimate` at an outlier, and otherwise 0.
     #[inline]
     pub fn sparse(&self, column: usize, value: f64, estimate: f64) -> f64 {
-        let misfit = value - estimate;
-        let threshold = self.thresholds[column].max(RELATIVE * estimate.abs());
-        // As bits, since a choice between floats becomes a branch, which outliers defeat.
-        f64::from_bits(select_unpredictable(misfit.abs() > threshold, misfit.to_bits(), 0))
+        sparse(self.thresholds[column], value, estimate)
     }
+}
+
+#[inline(always)]
+fn sparse(threshold: f64, value: f64, estimate: f64) -> f64 {
+    let misfit = value - estimate;
+    zero_unless((misfit.abs() > threshold) & (misfit.abs() > RELATIVE * estimate.abs()), misfit)
+}
+
+/// As bits, since a choice between floats becomes a branch, which outliers defeat.
+#[inline(always)]
+fn zero_unless(condition: bool, value: f64) -> f64 {
+    f64::from_bits(select_unpredictable(condition, value.to_bits(), 0))
+}
+
+/// A cell's count as an outlier, and its squared misfit otherwise. A missing cell has neither.
+#[inline(always)]
+fn tally(threshold: f64, value: f64, estimate: f64, per_unit: f64) -> (usize, f64) {
+    let sparse = sparse(threshold, value, estimate);
+    let square = ((value - estimate - sparse) * per_unit).powi(2);
+    (usize::from(sparse != 0.0), zero_unless(!value.is_nan(), square))
+}
+
+/// The sums of [`tally`] over a matrix, given with one column for each of its rows.
+fn tally_dense(
+    thresholds: &[f64],
+    values: MatRef<'_, f64>,
+    estimates: &Mat<f64>,
+    per_unit: f64,
+) -> (usize, f64) {
+    let gathered = (values.row_stride() != 1).then(|| values.to_owned());
+    let (values, cols) = (gathered.as_ref().map_or(values, Mat::as_ref), thresholds.len());
+    let (mut outliers, mut squares) = (0, vec![0.0; cols]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for (i, row) in values.col_iter().enumerate() {
+                let row = row.try_as_col_major().expect("it lies together").as_slice();
+                let cells = row.iter().zip(estimates.col_as_slice(i)).zip(thresholds);
+                for (sum, ((&value, &estimate), &threshold)) in squares.iter_mut().zip(cells) {
+                    let (count, square) = tally(threshold, value, estimate, per_unit);
+                    (outliers, *sum) = (outliers + count, *sum + square);
+                }
+            }
+        },
+    );
+    (outliers, squares.iter().sum())
 }
 
 impl Model {
@@ -51,17 +97,24 @@ impl Model {
         unit: f64,
     ) -> (usize, f64) {
         let per_unit = unit.recip();
-        let of_block = |rows| {
-            cells.compare(
-                &self.factors,
-                rows,
-                (0, 0.0),
-                |(outliers, squares), j, value, estimate| {
-                    let sparse = screen.sparse(j, value, estimate);
-                    let square = ((value - estimate - sparse) * per_unit).powi(2);
-                    (outliers + usize::from(sparse != 0.0), squares + square)
-                },
-            )
+        let (x, thresholds) = (&self.factors, &screen.thresholds);
+        let of_block = |rows: Range<usize>| {
+            if let Cells::Dense(matrix) = cells {
+                let estimates =
+                    product(x.v.as_ref(), x.u.as_ref().get(rows.clone(), ..).transpose());
+                return tally_dense(
+                    thresholds,
+                    matrix.get(rows, ..).transpose(),
+                    &estimates,
+                    per_unit,
+                );
+            }
+            let mut sums = (0, 0.0);
+            cells.for_each(rows, |i, j, value| {
+                let (count, square) = tally(thresholds[j], value, x.at(i, j), per_unit);
+                sums = (sums.0 + count, sums.1 + square);
+            });
+            sums
         };
         let blocks: Vec<(usize, f64)> = cells.blocks().into_par_iter().map(of_block).collect();
         let outliers = blocks.iter().map(|block| block.0).sum();

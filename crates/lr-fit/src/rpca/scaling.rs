@@ -4,12 +4,13 @@
 //! holds as the data stands if the columns share a unit, and after dividing each by its typical
 //! cell if they do not.
 
-use lr_core::{Factored, median_size};
+use lr_core::Factored;
 use lr_linalg::vector::binary_scale;
 use lr_linalg::{sample_indices, stream};
+use lr_nonconvex::quantile;
 use rayon::prelude::*;
 
-use super::cells::Cells;
+use super::cells::{ByColumn, Cells};
 
 /// Cells sampled from a column, which fix a median to about a tenth, and from all of them at least.
 const SAMPLE: (usize, usize) = (128, 1 << 15);
@@ -31,9 +32,8 @@ const CLEARLY: f64 = 4.0;
 const TELLING: usize = 16;
 
 /// Some rows of the data, by column.
-pub(super) struct Sample {
-    /// The `(row, value)` of each sampled cell.
-    columns: Vec<Vec<(usize, f64)>>,
+pub(super) struct Sample<'a> {
+    columns: ByColumn<'a>,
     /// The median size of each column's cells that are not zero; that of the median column for a
     /// column with none.
     typical: Vec<f64>,
@@ -48,21 +48,21 @@ pub(super) struct Noise {
     pub pooled: f64,
 }
 
-impl Sample {
-    pub fn of(cells: Cells, known: usize) -> Self {
+impl<'a> Sample<'a> {
+    pub fn of(cells: Cells<'a>, known: usize) -> Self {
         let (rows, cols) = cells.shape();
         let share = (SAMPLE.0 * cols).max(SAMPLE.1) as f64 / known as f64;
         let count = rows.min((share * rows as f64).ceil() as usize);
         let mut picked = sample_indices(rows, count, &mut stream(0, 0));
         picked.sort_unstable();
-        let columns = cells.by_column(&picked);
-        let sizes: Vec<f64> = columns
-            .par_iter()
-            .map(|column| median_above_zero(column.iter().map(|cell| cell.1)))
-            .collect();
-        let overall = Some(median_above_zero(sizes.iter().copied()))
-            .filter(|&size| size > 0.0)
-            .unwrap_or(1.0);
+        let columns = cells.by_column(picked);
+        let of_column = |sizes: &mut Vec<f64>, j| {
+            columns.collect(j, sizes, |_, value| value.abs());
+            median_above_zero(sizes)
+        };
+        let sizes: Vec<f64> = (0..cols).into_par_iter().map_init(Vec::new, of_column).collect();
+        let overall =
+            Some(median_above_zero(&mut sizes.clone())).filter(|&size| size > 0.0).unwrap_or(1.0);
         let typical =
             sizes.into_iter().map(|size| if size > 0.0 { size } else { overall }).collect();
         Self { columns, typical, overall }
@@ -86,23 +86,28 @@ impl Sample {
         self.typical.iter().map(|&own| if per_column { own } else { shared }).collect()
     }
 
-    /// The noise around `x`, a fit of the data divided by `units`.
-    pub fn noise(&self, x: &Factored, units: &[f64]) -> Noise {
-        let of_column = |(j, column): (usize, &Vec<(usize, f64)>)| -> Vec<f64> {
-            column.iter().map(|&(i, value)| value / units[j] - x.at(i, j)).collect()
+    /// The noise around `x`, a fit of the data divided by `units` with this many degrees of
+    /// `freedom` per cell.
+    pub fn noise(&self, x: &Factored, units: &[f64], freedom: f64) -> Noise {
+        let step = (self.columns.len() / POOLED).max(1);
+        let of_column = |sizes: &mut Vec<f64>, (j, unit): (usize, &f64)| {
+            self.columns.collect(j, sizes, |i, value| (value / unit - x.at(i, j)).abs());
+            let pooled: Vec<f64> = sizes.iter().skip(j % step).step_by(step).copied().collect();
+            let count = sizes.len();
+            ((unit * deviation(sizes, freedom), count), pooled)
         };
-        let residuals: Vec<_> = self.columns.par_iter().enumerate().map(of_column).collect();
-        let level = |(column, unit): (&Vec<f64>, &f64)| (unit * deviation(column), column.len());
-        let step = (residuals.iter().map(Vec::len).sum::<usize>() / POOLED).max(1);
-        let pooled: Vec<f64> = residuals.iter().flatten().step_by(step).copied().collect();
-        Noise {
-            columns: residuals.par_iter().zip(units).map(level).collect(),
-            pooled: deviation(&pooled),
-        }
+        let (columns, pooled): (_, Vec<_>) =
+            units.par_iter().enumerate().map_init(Vec::new, of_column).unzip();
+        Noise { columns, pooled: deviation(&mut pooled.concat(), freedom) }
     }
 }
 
 impl Noise {
+    /// One `level` in all of so many columns.
+    pub fn even(level: f64, columns: usize) -> Self {
+        Self { columns: vec![(level, 0); columns], pooled: level }
+    }
+
     /// Whether one level of noise, in `units`, suits nearly every column.
     pub fn is_even(&self, units: &[f64]) -> bool {
         let odd = self.ratios(self.pooled, units).into_iter().filter(|&ratio| ratio != 1.0).count();
@@ -140,15 +145,15 @@ impl Noise {
     }
 }
 
-fn median_above_zero(values: impl Iterator<Item = f64>) -> f64 {
-    median_size(&values.filter(|&value| value != 0.0).collect::<Vec<_>>())
+fn median_above_zero(sizes: &mut Vec<f64>) -> f64 {
+    sizes.retain(|&size| size > 0.0);
+    quantile(sizes, 0.5)
 }
 
 /// The standard deviation of the inliers. Outliers raise the first median, so a second leaves out
-/// those that it exposes.
-fn deviation(residuals: &[f64]) -> f64 {
-    let reach = CLEARLY * GAUSSIAN * median_size(residuals);
-    let inliers: Vec<f64> =
-        residuals.iter().copied().filter(|residual| residual.abs() <= reach).collect();
-    GAUSSIAN * median_size(&inliers)
+/// those that it exposes. It looks past the middle, since a fit draws residuals towards zero.
+fn deviation(sizes: &mut Vec<f64>, freedom: f64) -> f64 {
+    let reach = CLEARLY * GAUSSIAN * quantile(sizes, 0.5);
+    sizes.retain(|&size| size <= reach);
+    GAUSSIAN * quantile(sizes, 0.5 + freedom / 4.0)
 }

@@ -25,8 +25,8 @@ pub(super) struct Solved {
     pub rank_cap: Option<usize>,
     /// Whether the solver found the outliers too many.
     pub is_overrun: bool,
-    /// The number of rows, and of columns, in which they were.
-    pub lost_lines: [usize; 2],
+    /// The rows, and the columns, in which they were.
+    pub lost_lines: [Vec<usize>; 2],
 }
 
 impl Solved {
@@ -38,7 +38,7 @@ impl Solved {
             lambda: None,
             rank_cap: None,
             is_overrun: false,
-            lost_lines: [0; 2],
+            lost_lines: Default::default(),
         }
     }
 }
@@ -105,7 +105,7 @@ fn separate(mut solver: Separation, control: &Control) -> Result<Solved, Error> 
     Ok(Solved {
         rank_cap: solver.rank_cap(),
         is_overrun: solver.is_overrun(),
-        lost_lines: solver.lost_lines(),
+        lost_lines: solver.lost_lines().clone(),
         ..solved
     })
 }

@@ -178,3 +178,26 @@ fn the_expected_error_counts_ordinary_cells_that_are_set_aside_but_not_outliers(
         assert!((0.5..2.0).contains(&ratio), "{ratio} with a floor of {floor}");
     }
 }
+
+#[test]
+fn a_row_of_nothing_but_outliers_is_named_and_the_others_are_exact() {
+    let drawn = recipe().draw().unwrap();
+    let mut matrix = drawn.dense();
+    (0..60).for_each(|j| matrix[(41, j)] = 30.0 * ((j * j) as f64).sin());
+    let Fit { model, summary } =
+        rpca(matrix.as_ref(), &Settings::default(), &Control::default()).unwrap();
+    assert_eq!(summary.status, Status::Stalled);
+    assert!(summary.warnings.concat().contains("row 42 has too many outliers"), "{summary:?}");
+    let mut errors = model.factors().to_dense() - drawn.truth.to_dense();
+    errors.row_mut(41).fill(0.0);
+    assert!(errors.norm_max() < 1e-6);
+}
+
+#[test]
+fn the_noise_of_a_small_crowded_table_leaves_the_outliers_out() {
+    for (rows, cols) in [(30, 20), (50, 50), (200, 12)] {
+        let recipe = RobustPca::new(rows, cols, 2, Corruption::uniform(0.3, 15.0)).noise(0.05);
+        let noise = fit(&recipe.draw().unwrap().entries, &Settings::default()).summary.noise;
+        assert!((noise.unwrap() / 0.05 - 1.0).abs() < 0.2, "{noise:?} at {rows} × {cols}");
+    }
+}

@@ -11,47 +11,29 @@ pub(super) struct Side<'a> {
     pub own: &'a Panel,
     /// The factor with one row per position in a line.
     pub other: &'a Panel,
-    /// The squared width of the loss in each line. A cell takes the wider of its two lines.
+    /// The width of the loss in each line. A cell takes the wider of its two lines.
     pub own_widths: &'a [f64],
     /// The same for the lines that cross these.
     pub other_widths: &'a [f64],
 }
 
-/// The weight of Cauchy's loss, `1/(c² + e²)`, for a squared `width`.
-#[inline(always)]
-pub(super) fn weight(residual: f64, width: f64) -> f64 {
-    1.0 / (width + residual * residual)
-}
-
-/// The weight, and the residual times that.
-#[inline(always)]
-pub(super) fn weighted_residual(residual: f64, width: f64) -> (f64, f64) {
-    let weight = weight(residual, width);
-    (weight, weight * residual)
-}
-
-/// The slope of the loss in units of its width, `c·e/(c² + e²)`. It is small for an outlier.
-#[inline(always)]
-pub(super) fn score(residual: f64, width: f64) -> f64 {
-    residual * weight(residual, width) * width.sqrt()
-}
-
 /// Known cells, by line.
 pub(super) trait Cells: Send + Sync {
-    /// The number of known cells in each line.
-    fn counts(&self, axis: Axis) -> Vec<usize>;
+    /// The number of known cells in each row, and in each column.
+    fn counts(&self) -> [Vec<usize>; 2];
 
     /// The `(row, column, value)` of about `most` random known cells, or of all of them.
     fn sample(&self, most: usize, rng: &mut Rng) -> Vec<(usize, usize, f64)>;
 
-    /// Shows `visit` the position and value of about every `stride`-th known cell of a line.
-    fn visit(&self, axis: Axis, line: usize, stride: usize, visit: &mut dyn FnMut(usize, f64));
+    /// Fills the empty `cells` with the position and value of about every `stride`-th known cell of a line.
+    fn gather(&self, axis: Axis, line: usize, stride: usize, cells: &mut Vec<(usize, f64)>);
 
     /// The change in `own` that solves each line's weighted ridge regression, and each line's
-    /// total weight.
+    /// total weight. A residual `e` at the width `c` has Cauchy's weight, `1/(c² + e²)`.
     fn regress(&self, side: Side<'_>, ridges: &[f64]) -> (Panel, Vec<f64>);
 
-    /// The matrix of scores times `x`, and each line's sum of squared scores.
+    /// The matrix of scores times `x`, and each line's sum of squared scores. A score is the slope
+    /// of the loss in units of its width, `c·e/(c² + e²)`, which is small for an outlier.
     fn multiply_scores(&self, side: Side<'_>, x: &Panel) -> (Panel, Vec<f64>);
 }
 

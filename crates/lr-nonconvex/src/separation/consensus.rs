@@ -1,203 +1,157 @@
-//! The last resort for a line that disagrees with an otherwise good fit: random sample consensus
-//! (Fischler and Bolles 1981).
+//! The last resort for the lines that disagree with an otherwise good fit.
 
-use faer::Mat;
-use faer::linalg::solvers::{Solve, SolveLstsq};
 use lr_core::Factored;
-use lr_linalg::{Panel, Rng, product, sample_indices, stream};
+use lr_linalg::stream;
 use rayon::prelude::*;
 
 use super::cells::Cells;
-use super::private;
-use super::scales::{AXES, Scales};
+use super::crowding::Tail;
+use super::line::Line;
+use super::private::{self, Private};
+use super::residuals::{LineReader, count_within, has_gap, padded_row};
+use super::scales::{AXES, FAR, Scales};
 
-/// Draws per line. At rank 5 they find a clean subset even if 60% of the cells are outliers.
-const DRAWS: usize = 500;
-/// The most multiplications for one line, which limits the draws at a high rank.
-const WORK: usize = 1 << 21;
-
-/// The lines that those draws leave unsolved share this many times a line's draws.
+/// The lines that the first draws leave unsolved share this many times a line's draws.
 const SHARED_EFFORT: usize = 100;
 /// Each round may mend the lines that cross those of the last.
 const ROUNDS: usize = 5;
 /// Where this share of the cells are outliers, a line with a component of its own holds some.
 const COMMON: f64 = 0.02;
-/// Under noise, a cell supports a line if it lies within this many spreads.
-const NEAR: f64 = 3.0;
-/// A draw fits the noise of its own cells, so it is refitted this many times to those near it.
-const REFITS: usize = 3;
+/// A component of no more lines than this may be made of their outliers.
+const FEW_LINES: usize = 48;
+/// A line must fit this share of the cells that it has beyond the rank, in an exact fit and in a
+/// noisy one. Fewer may agree by chance, or because the lines that cross them had no other check.
+const LEAST_SUPPORT: [f64; 2] = [1.0 / 16.0, 0.25];
+/// Under noise, a rival may share about this many more cells with a fit than the rank allows.
+const OVERLAP: usize = 4;
 
-/// Mends what it can of the suspect lines. Returns whether each line then fits, to within `level`,
-/// all its cells or more than it has unknowns, which does not happen by chance.
-pub(super) fn mend(cells: &dyn Cells, x: &mut Factored, scales: &Scales, level: f64) -> bool {
-    let sizes = scales.sampled_sizes(x);
-    let outliers = sizes.iter().filter(|&&size| size > level).count();
-    let hides_outliers = !scales.mostly_zero && outliers as f64 > COMMON * sizes.len() as f64;
-    let (mut mended, mut suspects) = (x.clone(), scales.suspects.clone());
-    let hidden = |x: &Factored| {
-        hides_outliers
-            .then(|| private::find(x, level).or_else(|| private::find_shared(x, level)))?
-    };
-    while let Some(found) = hidden(&mended) {
-        found.lines.iter().for_each(|&line| suspects[found.side][line] = true);
-        mended = found.rest;
-    }
-    // A row may have failed, or passed, only because of a column that has since been mended. So the
-    // rounds go on until two in a row leave the same number unsolved.
-    let mut mend_round = |round, effort| {
-        mend_lines(cells, &mut mended, &suspects, level, round, |line, row, rng| {
-            line.mend(row, effort, rng)
-        })
-    };
-    let (mut unsolved, mut is_settled) = (mend_round(0, 1), false);
-    for round in 1..ROUNDS {
-        let effort = (SHARED_EFFORT / unsolved.max(1)).max(1);
-        let left = mend_round(round, effort);
-        (is_settled, unsolved) = (left == unsolved, left);
-        if is_settled {
-            break;
-        }
-    }
-    // Lines that were mended to fit each other's outliers leave a component of their own.
-    let agreed = is_settled && unsolved == 0 && hidden(&mended).is_none();
-    if agreed || mended.width() == x.width() {
-        *x = mended;
-    }
-    agreed
+/// The rows, and the columns, that the cells do not determine.
+pub(super) type Lost = [Vec<usize>; 2];
+
+/// One round over the suspect lines.
+#[derive(Clone, Copy)]
+struct Round {
+    number: usize,
+    /// The largest residual of an inlier.
+    level: f64,
+    is_noisy: bool,
+    /// Whether the level parts inliers from outliers so cleanly that rival choices can be weighed.
+    is_sharp: bool,
+    effort: usize,
 }
 
-/// Refits the lines of a noisy fit in which most cells are outliers, and so hold the loss wide.
-pub(super) fn mend_noisy(cells: &dyn Cells, x: &mut Factored, scales: &Scales) {
-    mend_lines(cells, x, &scales.suspects, NEAR * scales.spread, 0, Line::mend_noisy);
-}
-
-/// One round of `mend` over the `suspects`. Returns how many it leaves unsolved.
-fn mend_lines(
+/// Mends what it can of the suspect lines of a fit that is exact to `level`. Returns those that
+/// are left, or `None` if the fit cannot be trusted in the others either.
+pub(super) fn mend(
     cells: &dyn Cells,
     x: &mut Factored,
-    suspects: &[Vec<bool>; 2],
+    scales: &Scales,
     level: f64,
-    round: usize,
-    mend: impl Fn(&Line, &mut [f64], &mut Rng) -> bool + Sync,
-) -> usize {
-    let mut mend_side = |side: usize| {
-        let (own, other) = AXES[side].first((&mut x.u, &mut x.v));
-        let stride = own.stride();
-        let rows = own.padded_mut().par_chunks_mut(stride).enumerate();
-        let agreed = rows.filter(|&(line, _)| suspects[side][line]).map(|(line, row)| {
-            let mut known = Vec::new();
-            cells.visit(AXES[side], line, 1, &mut |position, value| known.push((position, value)));
-            let mut rng = stream((2 * round + side) as u64, line as u64);
-            mend(&Line::new(&known, other, level), &mut row[..other.ncols()], &mut rng)
-        });
-        agreed.filter(|agreed| !agreed).count()
+) -> Option<Lost> {
+    let sizes = scales.sampled_sizes(x);
+    let outliers = sizes.len() - count_within(&sizes, level);
+    let hides_outliers = !scales.mostly_zero && outliers as f64 > COMMON * sizes.len() as f64;
+    let (mut suspects, mut lost) = (scales.suspects.clone(), Lost::default());
+    // A row may have failed, or passed, only because of a column that has since been mended, and
+    // lines that were mended to fit each other's outliers leave a component of their own. So the
+    // rounds go on until one searches no line, or loses the same lines as the last.
+    let mut is_settled = false;
+    for number in 0..=ROUNDS {
+        let rank = x.width();
+        while hides_outliers
+            && let Some(found) = private::find(x, level, FEW_LINES)
+            && !is_needed(cells, x, &found, level)
+        {
+            // Any line may have leant on that component.
+            suspects.iter_mut().for_each(|lines| lines.fill(true));
+            (*x, is_settled) = (found.rest, false);
+        }
+        if is_settled {
+            return Some(lost);
+        }
+        let unsolved = lost[0].len() + lost[1].len();
+        let effort = SHARED_EFFORT.checked_div(unsolved).unwrap_or(1).max(1);
+        let round = Round { number, level, is_noisy: false, is_sharp: true, effort };
+        let (left, searched) = round.run(cells, x, &suspects);
+        if searched == 0 {
+            return Some(left);
+        }
+        (is_settled, lost) = (number > 0 && rank == x.width() && left == lost, left);
+    }
+    None
+}
+
+/// Whether a component lets its lines fit more cells than it has unknowns. One or two lines
+/// cannot show that, since they may share their outliers.
+fn is_needed(cells: &dyn Cells, x: &Factored, found: &Private, level: f64) -> bool {
+    let (axis, mut reader) = (AXES[found.side], LineReader::default());
+    let [(own, other), rest] = [x, &found.rest].map(|x| axis.first((&x.u, &x.v)));
+    let gain = |&line: &usize| {
+        let sizes = reader.read(cells, (axis, line), 1, (padded_row(own, line), other), 0.0);
+        let with = count_within(sizes, level);
+        let mut search = Line::new(reader.cells(), rest.1, level);
+        let without = search.search(rest.0.row(line), 1, &mut stream(0, line as u64)).0.support;
+        with.saturating_sub(without)
     };
-    mend_side(0) + mend_side(1)
+    let unknowns = found.lines.len() + other.nrows() - x.width();
+    found.lines.len() > 2 && found.lines.iter().map(gain).sum::<usize>() > unknowns
 }
 
-/// One line's regression.
-struct Line {
-    design: Mat<f64>,
-    values: Mat<f64>,
-    level: f64,
+/// Refits the lines of a noisy fit whose own outliers hold their loss wide.
+pub(super) fn mend_noisy(cells: &dyn Cells, x: &mut Factored, scales: &Scales, tail: Tail) -> Lost {
+    let Tail { noise, is_sharp, .. } = tail;
+    let round = Round { number: 0, level: FAR * noise, is_noisy: true, is_sharp, effort: 1 };
+    round.run(cells, x, &scales.suspects).0
 }
 
-impl Line {
-    fn new(known: &[(usize, f64)], other: &Panel, level: f64) -> Self {
-        let design = Mat::from_fn(known.len(), other.ncols(), |i, a| other.row(known[i].0)[a]);
-        Self { design, values: Mat::from_fn(known.len(), 1, |i, _| known[i].1), level }
+impl Round {
+    /// Returns the lines that it leaves unsolved, and the number that needed a search.
+    fn run(self, cells: &dyn Cells, x: &mut Factored, suspects: &[Vec<bool>; 2]) -> (Lost, usize) {
+        let mut searched = 0;
+        let lost = [0, 1].map(|side| {
+            let (own, other) = AXES[side].first((&mut x.u, &mut x.v));
+            let (stride, rank) = (own.stride(), own.ncols());
+            let rows = own.padded_mut().par_chunks_mut(stride).enumerate();
+            let verdicts: Vec<(usize, bool)> = rows
+                .filter(|&(line, _)| suspects[side][line])
+                .map_init(LineReader::default, |reader, (line, row)| {
+                    let sizes = reader.read(cells, (AXES[side], line), 1, (row, other), 0.0);
+                    (!self.is_clear(sizes, rank)).then(|| {
+                        let search = Line::new(reader.cells(), other, self.level);
+                        (line, self.solve(search, &mut row[..rank], (side, line)))
+                    })
+                })
+                .flatten()
+                .collect();
+            searched += verdicts.len();
+            verdicts.into_iter().filter(|verdict| !verdict.1).map(|verdict| verdict.0).collect()
+        });
+        (lost, searched)
     }
 
-    fn residuals(&self, coefficients: &Mat<f64>) -> Mat<f64> {
-        product(self.design.as_ref(), coefficients.as_ref()) - &self.values
+    /// Whether a line fits so many cells that no other choice could.
+    fn is_clear(self, sizes: &[f64], rank: usize) -> bool {
+        let support = count_within(sizes, self.level);
+        let overlap = if self.is_noisy { OVERLAP } else { 0 };
+        rank == 0 || support == sizes.len() || 2 * support >= sizes.len() + rank + overlap
     }
 
-    /// The number of cells that `coefficients` fit.
-    fn support(&self, coefficients: &Mat<f64>) -> usize {
-        let residuals = self.residuals(coefficients);
-        residuals.col(0).iter().filter(|residual| residual.abs() <= self.level).count()
-    }
-
-    /// The support, with each cell counted by how near it lies (Torr and Zisserman 2000).
-    fn merit(&self, coefficients: &Mat<f64>) -> f64 {
-        let nearness = |residual: &f64| (1.0 - (residual / self.level).powi(2)).max(0.0);
-        self.residuals(coefficients).col(0).iter().map(nearness).sum()
-    }
-
-    /// The design and the values of some cells.
-    fn part(&self, picks: &[usize]) -> [Mat<f64>; 2] {
-        [&self.design, &self.values]
-            .map(|all| Mat::from_fn(picks.len(), all.ncols(), |i, a| all[(picks[i], a)]))
-    }
-
-    /// Coefficients that each fit as many random cells as there are unknowns.
-    fn draws(&self, effort: usize, rng: &mut Rng) -> impl Iterator<Item = Mat<f64>> {
-        let (count, rank) = self.design.shape();
-        (0..(effort * DRAWS).min(effort * WORK / (rank * (count + rank * rank)))).map(move |_| {
-            let [square, targets] = self.part(&sample_indices(count, rank, rng));
-            square.partial_piv_lu().solve(&targets)
-        })
-    }
-
-    /// Least squares on the cells that `coefficients` fit.
-    fn refit(&self, coefficients: Mat<f64>) -> Mat<f64> {
-        let residuals = self.residuals(&coefficients);
-        let near: Vec<usize> =
-            (0..residuals.nrows()).filter(|&i| residuals[(i, 0)].abs() <= self.level).collect();
-        let [design, targets] = self.part(&near);
-        if near.len() > design.ncols() { design.qr().solve_lstsq(&targets) } else { coefficients }
-    }
-
-    /// Moves `row` to the coefficients of most merit, if they gain a whole cell. Returns whether
-    /// it fits most of its spare cells.
-    fn mend_noisy(&self, row: &mut [f64], rng: &mut Rng) -> bool {
-        let (count, rank) = self.design.shape();
-        let is_solved = |coefficients: &Mat<f64>| 2 * self.support(coefficients) >= count + rank;
-        let start = Mat::from_fn(rank, 1, |a, _| row[a]);
-        if rank == 0 || count <= rank || is_solved(&start) {
-            return true;
+    /// Moves `row` to the best choice that has enough support. Returns whether that is the only one.
+    fn solve(self, mut search: Line, row: &mut [f64], (side, line): (usize, usize)) -> bool {
+        let spare = search.spare_cells();
+        if spare == 0 {
+            return self.is_noisy;
         }
-        let (mut best, mut best_draw) = (self.merit(&start) + 1.0, 0.0f64);
-        for draw in std::iter::once(start).chain(self.draws(1, rng)) {
-            let merit = self.merit(&draw);
-            best_draw = best_draw.max(merit);
-            if merit + 1.0 < best_draw {
-                continue;
-            }
-            let refitted = (0..REFITS).fold(draw, |draw, _| self.refit(draw));
-            let merit = self.merit(&refitted);
-            if merit > best {
-                best = merit;
-                row.copy_from_slice(refitted.col_as_slice(0));
-                if is_solved(&refitted) {
-                    return true;
-                }
-            }
+        let mut rng = stream((2 * self.number + side) as u64, line as u64);
+        let (best, leads) = search.search(row, self.effort, &mut rng);
+        let checks = best.support.saturating_sub(row.len());
+        let least = LEAST_SUPPORT[usize::from(self.is_noisy)];
+        let is_supported = checks as f64 >= least * spare as f64;
+        // A line that is merely noisier than the rest is better off under its own width.
+        let is_parted = self.is_sharp || has_gap(&best.residuals, row.len(), self.level);
+        if is_supported && leads && is_parted {
+            row.copy_from_slice(&best.coefficients);
         }
-        false
-    }
-
-    /// Leaves `row` at the best-supported coefficients, if any have enough support.
-    fn mend(&self, row: &mut [f64], effort: usize, rng: &mut Rng) -> bool {
-        let (count, rank) = self.design.shape();
-        let mut best = self.support(&Mat::from_fn(rank, 1, |a, _| row[a]));
-        if rank == 0 || count <= rank || 2 * best >= count + rank {
-            return best == count || best > rank;
-        }
-
-        // Extra effort is for unsolved lines; the others have had their draws.
-        let effort = if best > rank { usize::from(effort == 1) } else { effort };
-        for coefficients in self.draws(effort, rng) {
-            let support = self.support(&coefficients);
-            // Among so many draws, one spare cell may agree by chance.
-            if support > best.max(rank + 1) {
-                best = support;
-                row.copy_from_slice(coefficients.col_as_slice(0));
-                if 2 * best >= count + rank {
-                    break;
-                }
-            }
-        }
-        best > rank
+        is_supported && (leads || !self.is_sharp)
     }
 }

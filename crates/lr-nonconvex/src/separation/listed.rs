@@ -4,9 +4,18 @@ use lr_core::{Axis, Entries};
 use lr_linalg::{LANES, Panel, Regression, Rng, Systems, sample_indices};
 use rayon::prelude::*;
 
-use super::cells::{Cells, Side, score, solve_changes, weight};
+use super::cells::{Cells, Side, solve_changes};
+use super::scales::AXES;
 
-/// The residual of every cell in line order, and `rule(residual, squared width)` of each.
+fn weight(residual: f64, width: f64) -> f64 {
+    1.0 / (width * width + residual * residual)
+}
+
+fn score(residual: f64, width: f64) -> f64 {
+    residual * weight(residual, width) * width
+}
+
+/// The residual of every cell in line order, and `rule(residual, width)` of each.
 fn residuals(
     entries: &Entries,
     side: Side<'_>,
@@ -31,9 +40,9 @@ fn residuals(
 }
 
 impl Cells for &Entries {
-    fn counts(&self, axis: Axis) -> Vec<usize> {
-        let lines = self.mask().lines(axis);
-        (0..lines.count()).map(|line| lines.cells(line).len()).collect()
+    fn counts(&self) -> [Vec<usize>; 2] {
+        let lines = AXES.map(|axis| self.mask().lines(axis));
+        lines.map(|lines| (0..lines.count()).map(|line| lines.cells(line).len()).collect())
     }
 
     fn sample(&self, most: usize, rng: &mut Rng) -> Vec<(usize, usize, f64)> {
@@ -44,11 +53,10 @@ impl Cells for &Entries {
         located.map(|((i, j), value)| (i, j, value)).collect()
     }
 
-    fn visit(&self, axis: Axis, line: usize, stride: usize, visit: &mut dyn FnMut(usize, f64)) {
+    fn gather(&self, axis: Axis, line: usize, stride: usize, cells: &mut Vec<(usize, f64)>) {
         let (lines, values) = (self.mask().lines(axis), self.values_along(axis));
-        for cell in lines.cells(line).step_by(stride) {
-            visit(lines.indices()[cell] as usize, values[cell]);
-        }
+        let picked = lines.cells(line).step_by(stride);
+        cells.extend(picked.map(|cell| (lines.indices()[cell] as usize, values[cell])));
     }
 
     fn regress(&self, side: Side<'_>, ridges: &[f64]) -> (Panel, Vec<f64>) {

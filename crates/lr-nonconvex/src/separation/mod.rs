@@ -3,30 +3,34 @@
 mod cells;
 mod consensus;
 mod crowding;
+mod endings;
 mod fit;
 mod grid;
 mod iterative;
+mod line;
 mod listed;
 mod private;
 mod probe;
+mod residuals;
 mod scales;
 mod search;
 mod stages;
+mod tall;
 mod tile;
-mod trial;
 
 use faer::MatRef;
-use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step};
+use lr_core::{Entries, Error, Factored, Limits, Solver, Step};
 use lr_linalg::{Rng, stream};
 
 use cells::Cells;
-use crowding::Crowding;
+use consensus::Lost;
+use endings::Undoubted;
 use fit::Fit;
 use grid::Grid;
+pub use residuals::quantile;
 use scales::Scales;
 use search::Probed;
 use stages::Stages;
-use trial::Trial;
 
 /// A fit may have at most this many degrees of freedom per known cell, or else rank 1.
 const MOST_FREEDOM: f64 = 0.55;
@@ -40,10 +44,6 @@ const PATIENCE: usize = 12;
 const SETTLED: f64 = 3e-3;
 /// So it is when the spread has stayed above this share of its record for [`PATIENCE`] sweeps.
 const PLATEAU: f64 = 0.97;
-/// A fit that still wanders after this many sweeps on a plateau has stalled.
-const WANDERING: usize = 100;
-/// Around an exact fit, the lines that still disagree have their slack cut by this share a sweep.
-const SQUEEZE: f64 = 0.7;
 /// At an exact fit, a line may be this many times less accurate than most.
 const LAG: f64 = 30.0;
 /// The tolerance is relative to the weakest component, but to no less than this share of a cell.
@@ -54,8 +54,6 @@ const FINEST: f64 = 1e-13;
 const OUTLIER: f64 = 4.0;
 /// No residual below this share of a typical cell is an outlier.
 const LEAST_OUTLIER: f64 = 1e-6;
-/// Among many short lines, chance alone fills a few with outliers. Past this share the fit has failed.
-const MOST_LOST: f64 = 0.01;
 const NO_RECORD: (f64, usize) = (f64::INFINITY, 0);
 
 /// Splits data into a matrix of low rank, which it finds, dense noise and sparse outliers.
@@ -79,13 +77,15 @@ pub struct Separation<'a> {
     lag: f64,
     /// The highest rank and the lowest spread at any probe.
     furthest: (usize, f64),
-    trial: Option<Trial>,
     rng: Rng,
     probed: Option<Probed>,
     /// Sweeps since the last probe.
     sweeps: usize,
+    undoubted: Option<Undoubted>,
     is_overrun: bool,
-    lost_lines: [usize; 2],
+    lost_lines: Lost,
+    /// The spread when the lines of a noisy fit were last mended.
+    mended: f64,
 }
 
 impl<'a> Separation<'a> {
@@ -122,12 +122,13 @@ impl<'a> Separation<'a> {
             record: NO_RECORD,
             lag: f64::INFINITY,
             furthest: (0, f64::INFINITY),
-            trial: None,
             rng,
             probed: None,
             sweeps: 0,
+            undoubted: None,
             is_overrun: false,
-            lost_lines: [0; 2],
+            lost_lines: Lost::default(),
+            mended: f64::INFINITY,
         })
     }
 
@@ -157,70 +158,9 @@ impl<'a> Separation<'a> {
         self.is_overrun
     }
 
-    /// The number of rows, and of columns, that a noisy fit could not tell from their outliers.
-    pub fn lost_lines(&self) -> [usize; 2] {
-        self.lost_lines
-    }
-
-    /// The status of a fit that has settled on noise, once its crowded lines are mended.
-    fn judge_noisy(&mut self) -> Status {
-        let (cells, x, scales) = (&*self.cells, &mut self.fit.x, &self.scales);
-        let Some(crowding) = Crowding::of(cells, x, scales) else { return Status::Converged };
-        self.is_overrun = crowding.has_overrun(x, scales) || {
-            consensus::mend_noisy(cells, x, scales);
-            self.lost_lines = crowding::lost_lines(cells, x, scales);
-            let mut sides = self.lost_lines.iter().zip(&scales.counts);
-            sides.any(|(&lost, lines)| lost as f64 > MOST_LOST * lines.len() as f64)
-        };
-        if self.is_overrun { Status::Stalled } else { Status::Converged }
-    }
-
-    /// Ends a fit that is exact in most cells, once the lines that lag have had their chance.
-    fn finish_exact(&mut self, level: f64) -> Result<Option<Status>, Error> {
-        let widest = self.scales.widest();
-        if widest <= level {
-            // Consensus would use a vanished component to fit outliers.
-            self.fit.trim(level)?;
-            let agreed = consensus::mend(&*self.cells, &mut self.fit.x, &self.scales, level);
-            self.fit.trim(level)?;
-            return Ok(Some(if agreed { Status::Converged } else { Status::Stalled }));
-        }
-        let before = std::mem::replace(&mut self.lag, widest / self.scales.slack);
-        if self.lag > PLATEAU * before && !(self.probe_is_due() && self.grow(false)?) {
-            self.scales.slack *= SQUEEZE;
-        }
-        Ok(None)
-    }
-
-    /// Ends a fit that has settled on noise, unless its zeros have yet to be counted or an
-    /// earlier stage was better.
-    fn finish_noisy(&mut self, paused: bool) -> Option<Status> {
-        let scales = &mut self.scales;
-        if !scales.count_zeros && scales.mostly_zero && scales.spread > 0.5 * scales.typical {
-            // The other cells are not of low rank, so they are the outliers.
-            scales.count_zeros = true;
-            return None;
-        }
-        if self.fit.rank() < self.bound {
-            self.record_stage(self.probed.is_some_and(|probed| probed.white));
-            if self.retreat() {
-                return None;
-            }
-        }
-        if !paused {
-            return (self.record.1 >= WANDERING).then_some(Status::Stalled);
-        }
-        (self.trial, self.record) =
-            (Trial::start(&*self.cells, &self.fit, &mut self.scales), NO_RECORD);
-        self.trial.is_none().then(|| self.judge_noisy())
-    }
-
-    /// Squeezes the lines during a trial, and ends the fit when that no longer helps.
-    fn continue_trial(&mut self) -> Option<Status> {
-        self.scales.slack *= SQUEEZE;
-        let trial = self.trial.take_if(|_| self.record.1 >= PATIENCE)?;
-        trial.judge(&mut self.fit, &mut self.scales);
-        Some(self.judge_noisy())
+    /// The rows, and the columns, whose cells could not be told from their outliers.
+    pub fn lost_lines(&self) -> &[Vec<usize>; 2] {
+        &self.lost_lines
     }
 
     /// The spread at which the fit is exact.
@@ -250,12 +190,10 @@ impl Solver for Separation<'_> {
         let paused = slow && change < PAUSED_CHANGE * spread;
         let end = if spread <= level {
             self.finish_exact(LAG * level)?
-        } else if self.trial.is_some() {
-            self.continue_trial()
         } else if self.fit.in_grace() {
             None
         } else if self.probe_is_due() {
-            if paused || (slow && self.sweeps >= PATIENCE) {
+            if (paused || (slow && self.sweeps >= PATIENCE)) && !self.notice_crowding() {
                 self.grow(true)?;
             }
             None

@@ -1,71 +1,99 @@
-//! Components that belong to one line or two. Such a line is fitted whatever it holds, so its
-//! outliers hide in the low-rank part.
+//! Components that belong to a few lines. Those lines can then fit cells whatever they hold, so
+//! their outliers hide in the low-rank part.
 
-use faer::Mat;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, Par};
 use lr_core::Factored;
-use lr_linalg::{Panel, product, thin_qr};
+use lr_linalg::{product, thin_qr};
 
 use super::scales::AXES;
+use super::tall::{map_blocks, rows_of, times, triangle};
 
 /// A line's share of the length of some component, squared, above which that is worth a look.
 const LEVERAGE: f64 = 0.9;
-/// Of two lines that share a component, one holds at least this share of it.
-const PAIRED: f64 = 0.5;
+/// With less than this share in the other lines, taking a line away leaves too few digits.
+const ROUNDING: f64 = 1e-10;
 
-/// A component of one line or two.
+/// A component of a few lines.
 pub(super) struct Private {
     pub side: usize,
     pub lines: Vec<usize>,
-    /// The fit without it, and so with zeros in those lines.
+    /// The fit without it.
     pub rest: Factored,
 }
 
-/// A component that puts less than `level`, as a root mean square, in all lines but one.
-pub(super) fn find(x: &Factored, level: f64) -> Option<Private> {
-    (0..2).find_map(|side| find_on(side, x, level))
-}
-
-/// The same for all lines but two: once one is blanked, the component is the other's alone.
-pub(super) fn find_shared(x: &Factored, level: f64) -> Option<Private> {
-    let of_side = |side: usize| {
-        let q = thin_qr(AXES[side].first((&x.u, &x.v)).0.as_ref()).q;
-        let leverages: Vec<f64> = q.row_iter().map(|row| row.squared_norm_l2()).collect();
-        (0..q.nrows()).filter(|&line| leverages[line] >= PAIRED).find_map(|line| {
-            // Without this line, another's leverage rises by `hᵢⱼ²/(1 − hᵢᵢ)`.
-            let links = product(q.as_ref(), q.subrows(line, 1).transpose());
-            let raised = |j: usize| leverages[j] + links[(j, 0)].powi(2) / (1.0 - leverages[line]);
-            (0..q.nrows()).find(|&j| j != line && raised(j) > LEVERAGE)?;
-            let mut blanked = x.clone();
-            AXES[side].first((&mut blanked.u, &mut blanked.v)).0.row_mut(line).fill(0.0);
-            let mut found = find_on(side, &blanked, level)?;
-            found.lines.push(line);
-            Some(found)
-        })
-    };
-    (0..2).filter(|_| x.width() > 1).find_map(of_side)
-}
-
-fn find_on(side: usize, x: &Factored, level: f64) -> Option<Private> {
-    let (rank, (rows, cols)) = (x.width(), x.shape());
+/// A component that puts less than `level`, as a root mean square, in all but `most` lines, and
+/// in two thirds of them at least.
+pub(super) fn find(x: &Factored, level: f64, most: usize) -> Option<Private> {
     // A lone component is the whole answer.
-    if rank <= 1 {
-        return None;
+    (0..2).filter(|_| x.width() > 1).find_map(|side| find_on(side, x, level, most))
+}
+
+/// Takes away the line of most leverage, again and again, until one is left with a component.
+fn find_on(side: usize, x: &Factored, level: f64, most: usize) -> Option<Private> {
+    let (own, rank) = (AXES[side].first((&x.u, &x.v)).0, x.width());
+    let most = most.min((own.nrows() / 3).max(2));
+    // `own·turn` has orthonormal columns, over the lines that are left.
+    let mut turn = Mat::identity(rank, rank);
+    triangle(own).solve_upper_triangular_in_place(&mut turn);
+    let of_block = |lines| {
+        let q = product(rows_of(own, &lines), turn.as_ref());
+        let mut squares = vec![0.0; lines.len()];
+        for a in 0..rank {
+            squares.iter_mut().zip(q.col_as_slice(a)).for_each(|(sum, x)| *sum += x * x);
+        }
+        squares
+    };
+    let (mut leverages, mut taken) = (map_blocks(own, of_block).concat(), Vec::new());
+    while taken.len() < most {
+        let (line, &leverage) = leverages.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+        // The lines of a component have a leverage of 1 between them.
+        if !leverage.is_finite() || leverage * ((most - taken.len()) as f64) < LEVERAGE {
+            break;
+        }
+        taken.push(line);
+        let row = product(own.as_ref().subrows(line, 1), turn.as_ref());
+        let direction = product(turn.as_ref(), row.transpose());
+        if leverage > LEVERAGE
+            && let Some(found) = split(side, x, &direction, &taken, level)
+        {
+            return Some(found);
+        }
+        let left = 1.0 - leverage;
+        if left < ROUNDING {
+            break;
+        }
+        // Without this line, another's leverage rises by `hᵢⱼ²/(1 − hᵢᵢ)`.
+        let links = product(own.as_ref(), direction.as_ref());
+        leverages
+            .iter_mut()
+            .zip(links.col_as_slice(0))
+            .for_each(|(h, link)| *h += link * link / left);
+        leverages[line] = f64::NEG_INFINITY;
+        let stretch = (left.sqrt().recip() - 1.0) / leverage;
+        matmul(&mut turn, Accum::Add, &direction, &row, stretch, Par::Seq);
     }
-    let (own, other) = AXES[side].first((&x.u, &x.v));
-    let qr = thin_qr(own.as_ref());
-    let lines = (0..own.nrows()).filter(|&line| qr.q.row(line).squared_norm_l2() > LEVERAGE);
-    lines.into_iter().find_map(|line| {
-        // Turned so that the line has a part in the first component alone.
-        let first = |a: usize, b: usize| if b == 0 { qr.q[(line, a)] } else { f64::from(a == b) };
-        let turn = thin_qr(Mat::from_fn(rank, rank, first).as_ref()).q;
-        let mut own = product(qr.q.as_ref(), turn.as_ref());
-        let other = product(other.as_ref(), product(qr.r.transpose(), turn.as_ref()).as_ref());
-        own.row_mut(line).fill(0.0);
-        let elsewhere = own.col(0).norm_l2() * other.col(0).norm_l2();
-        (elsewhere <= level * (rows as f64 * cols as f64).sqrt()).then(|| {
-            let [own, other] = [own, other].map(|factor| Panel::from(factor.get(.., 1..)));
-            let (u, v) = AXES[side].first((own, other));
-            Private { side, lines: vec![line], rest: Factored { u, v } }
-        })
+    None
+}
+
+/// Splits off the component along `direction`, if it lies in the `taken` lines.
+fn split(
+    side: usize,
+    x: &Factored,
+    direction: &Mat<f64>,
+    taken: &[usize],
+    level: f64,
+) -> Option<Private> {
+    let ((own, other), rank) = (AXES[side].first((&x.u, &x.v)), x.width());
+    let first = |a: usize, b: usize| if b == 0 { direction[(a, 0)] } else { f64::from(a == b) };
+    let basis = thin_qr(Mat::from_fn(rank, rank, first).as_ref()).q;
+    let [mut part, across] =
+        [own, other].map(|factor| product(factor.as_ref(), basis.get(.., ..1)));
+    let bound = level * (other.nrows() as f64).sqrt() / across.norm_l2();
+    let lines = taken.iter().copied().filter(|&line| part[(line, 0)].abs() > bound).collect();
+    taken.iter().for_each(|&line| part[(line, 0)] = 0.0);
+    (part.norm_l2() <= bound * (own.nrows() as f64).sqrt()).then(|| {
+        let [u, v] = [&x.u, &x.v].map(|factor| times(factor, basis.get(.., 1..)));
+        Private { side, lines, rest: Factored { u, v } }
     })
 }

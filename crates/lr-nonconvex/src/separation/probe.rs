@@ -2,10 +2,11 @@
 
 use faer::Mat;
 use lr_core::{Error, Factored};
-use lr_linalg::{Panel, Rng, gaussian, orthonormalize, symmetric_eigen};
+use lr_linalg::{Eigen, Panel, Rng, gaussian, orthonormalize, symmetric_eigen};
 
 use super::cells::{Cells, Side};
-use super::scales::{AXES, Scales};
+use super::scales::{AXES, Scales, longer_first};
+use super::tall::{gram, scale_rows};
 
 /// The first width of the block of vectors. It doubles while nearly all of them find something.
 const BLOCK: usize = 16;
@@ -18,13 +19,15 @@ const SIGNIFICANT: f64 = 1.08;
 const BATCH: f64 = 0.5;
 /// A singular value may yet rise by this many times its last gain.
 const FUTURE_GAIN: f64 = 3.0;
+/// Below this share of the largest, a squared length is lost in single precision.
+const ROUNDING: f64 = 1e-10;
 const MOST_PASSES: usize = 24;
 /// The mean derivative of the score, in widths, under Gaussian noise.
 const SLOPE: f64 = 0.5;
 
 /// Components that the fit lacks.
 pub(super) struct Candidates {
-    /// Their right singular vectors, times the roots of `sizes`.
+    /// Their singular vectors on the shorter side, times the roots of `sizes`.
     pub directions: Panel,
     /// Their singular values, roughly.
     pub sizes: Vec<f64>,
@@ -42,17 +45,24 @@ struct Iteration<'a> {
     norms: [f64; 2],
 }
 
-fn scale_rows(panel: &mut Panel, factors: &[f64]) {
-    for (i, factor) in factors.iter().enumerate() {
-        panel.row_mut(i).iter_mut().for_each(|entry| *entry *= factor);
-    }
-}
-
 impl Iteration<'_> {
-    /// The image on `side` of an orthonormal basis for `block`, which lies on the other side.
-    fn multiply(&mut self, side: usize, mut block: Panel, rng: &mut Rng) -> Panel {
+    /// `Sᵀ·orth(S·orth(block))` for the scores `S`, and a block on the shorter side.
+    fn advance(&mut self, mut block: Panel, rng: &mut Rng) -> Result<Panel, Error> {
+        let [long, _] = longer_first((self.damping[0].len(), self.damping[1].len()));
         let none = Mat::zeros(block.nrows(), 0);
         orthonormalize(&mut block, none.as_ref(), rng);
+        let image = self.multiply(long, block);
+        // What would make the long image orthonormal is applied to its own, short image.
+        let Eigen { values, mut vectors } = symmetric_eigen(gram(&image).as_ref())?;
+        for (vector, &value) in vectors.col_iter_mut().zip(&values) {
+            let by = if value > ROUNDING * values[0] { value.sqrt().recip() } else { 0.0 };
+            vector.iter_mut().for_each(|entry| *entry *= by);
+        }
+        Ok(Panel::product(self.multiply(1 - long, image).as_ref(), vectors.as_ref()))
+    }
+
+    /// The image on `side` of `block`, which lies on the other side.
+    fn multiply(&mut self, side: usize, mut block: Panel) -> Panel {
         scale_rows(&mut block, &self.damping[1 - side]);
         let (mut image, energies) = self.cells.multiply_scores(self.sides[side], &block);
         let used = energies.iter().filter(|&&energy| energy > 0.0).count();
@@ -81,22 +91,22 @@ pub(super) fn probe(
     rng: &mut Rng,
 ) -> Result<Candidates, Error> {
     let (rows, cols) = x.shape();
-    let widest = (most + SPARE).max(BLOCK).min(rows).min(cols);
+    let shorter = rows.min(cols);
+    let widest = (most + SPARE).max(BLOCK).min(shorter);
     let sides = AXES.map(|axis| Side::new(axis, x, &scales.widths));
     let damping = [vec![1.0; rows], vec![1.0; cols]];
     let mut iteration = Iteration { cells, sides, damping, norms: [0.0; 2] };
-    let mut block = Panel::from(gaussian(cols, BLOCK.min(widest), rng).as_ref());
+    let mut block = Panel::from(gaussian(shorter, BLOCK.min(widest), rng).as_ref());
     let (mut earlier, mut passes) = (Vec::new(), 0);
     loop {
-        let left = iteration.multiply(0, block, rng);
-        block = iteration.multiply(1, left, rng);
+        block = iteration.advance(block, rng)?;
         passes += 2;
         let eigen = symmetric_eigen(block.gram().as_ref())?;
         let values: Vec<f64> = eigen.values.iter().map(|value| value.max(0.0).sqrt()).collect();
         let bar = iteration.threshold().max(BATCH * values[0]);
         let found = values.iter().take_while(|&&value| value > bar).count();
         if found + SPARE > values.len() && values.len() < widest {
-            let more = gaussian(cols, values.len().min(widest - values.len()), rng);
+            let more = gaussian(shorter, values.len().min(widest - values.len()), rng);
             (block, earlier) = (Panel::beside(&[block.as_ref(), more.as_ref()]), Vec::new());
             continue;
         }
@@ -114,11 +124,12 @@ pub(super) fn probe(
     }
 }
 
-/// Turns right singular vectors of the scores, times their values, into components of the data.
+/// Turns singular vectors of the scores, times their values, into components of the data.
 fn in_data_units(mut directions: Panel, scales: &Scales, significant: bool) -> Candidates {
     let [rows, cols] = &scales.widths;
     let density = scales.known as f64 / (rows.len() as f64 * cols.len() as f64);
-    let widths: Vec<f64> = cols.iter().map(|width| width.sqrt() / (SLOPE * density)).collect();
+    let shorter = &scales.widths[longer_first((rows.len(), cols.len()))[1]];
+    let widths: Vec<f64> = shorter.iter().map(|width| width / (SLOPE * density)).collect();
     scale_rows(&mut directions, &widths);
     let least = f64::EPSILON * scales.spread;
     let sizes: Vec<f64> =

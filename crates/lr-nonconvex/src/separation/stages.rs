@@ -16,6 +16,7 @@ const WIDENING: f64 = 1.5;
 const CHEAP: usize = 100_000_000;
 
 /// A fit at which the search paused.
+#[derive(Clone)]
 pub(super) struct Stage {
     pub fit: Fit,
     pub spread: f64,
@@ -26,7 +27,7 @@ pub(super) struct Stage {
 }
 
 /// The stages so far, by rising rank.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Stages(Vec<Stage>);
 
 impl Stages {
@@ -34,6 +35,11 @@ impl Stages {
     pub fn push(&mut self, stage: Stage) {
         self.0.retain(|earlier| earlier.fit.rank() < stage.fit.rank());
         self.0.extend((stage.fit.rank() > 0).then_some(stage));
+    }
+
+    /// Drops the stages with more than this many degrees of freedom per cell.
+    pub fn forget_above(&mut self, freedom: f64) {
+        self.0.retain(|stage| stage.freedom <= freedom);
     }
 
     /// Whether the search is costly and its returns diminish, as under a power law. The returns

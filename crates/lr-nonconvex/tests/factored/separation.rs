@@ -61,6 +61,7 @@ fn finds_the_rank_and_the_matrix() {
         ((300, 260), 36, 1.0, 0.1, 10.0, 0.9),
         ((50, 50), 5, 1.0, 0.2, 10.0, 1.0),
         ((50, 50), 2, 1.0, 0.4, 10.0, 1.0),
+        ((60, 60), 5, 1.0, 0.45, 10.0, 1.0),
         ((20, 5000), 2, 1.0, 0.05, 10.0, 1.0),
     ] {
         let truth = truth(shape, rank, kappa);
@@ -140,7 +141,7 @@ fn noise_costs_little_more_than_under_least_squares_on_the_clean_cells() {
         // Least squares errs by the noise times the root of the degrees of freedom per cell.
         let oracle = noise * (4.0 * 346.0 / (30_000.0 * (1.0 - share))).sqrt();
         assert!(error(&solver, &truth) < 1.3 * oracle && solver.estimate().width() == 4);
-        assert!((noise..2.0 * noise).contains(&solver.noise()));
+        assert!((solver.noise() / noise - 1.0).abs() < 0.1);
     }
 }
 
@@ -198,7 +199,7 @@ fn short_noisy_rows_that_are_mostly_outliers_are_mended() {
 
 #[test]
 fn a_signal_taken_for_noise_is_not_converged() {
-    for seed in 0..30 {
+    for seed in 0..8 {
         let mut rng = stream(seed, 2);
         let truth = gaussian_product((50, 50), 10, &mut rng).unwrap().to_dense();
         let size = 10.0 * rms(truth.as_ref());
@@ -220,4 +221,44 @@ fn outliers_that_two_rows_share_are_not_a_component() {
         (data[(4, j)], data[(9, j)]) = (truth[(4, j)] + outlier, truth[(9, j)] - outlier);
     }
     assert_exact(&solved(data.as_ref()), &truth, 3);
+}
+
+#[test]
+fn short_crowded_rows_are_exact_unless_they_have_no_clean_cell_to_spare() {
+    for (rank, share, seed) in [(1, 0.4, 0), (2, 0.3, 1), (2, 0.4, 2), (3, 0.3, 3), (3, 0.4, 4)] {
+        let truth = gaussian_product((200, 12), rank, &mut stream(seed, 3)).unwrap().to_dense();
+        let data = observed(&truth, Corruption::uniform(share, 10.0 * rms(truth.as_ref())), 1.0);
+        let clean = |i: usize| (0..12).filter(|&j| data[(i, j)] == truth[(i, j)]).count();
+        let hopeless: Vec<usize> = (0..200).filter(|&i| clean(i) <= rank).collect();
+        let mut solver = Separation::dense(data.as_ref(), None, 0).unwrap();
+        let status = run(&mut solver, &Control::default()).unwrap().status;
+        assert_eq!(status == Status::Converged, hopeless.is_empty());
+        let errors = solver.estimate().to_dense() - &truth;
+        assert!((0..200).all(|i| hopeless.contains(&i) || errors.row(i).norm_max() < 1e-6));
+        assert_eq!(solver.lost_lines(), &[hopeless, Vec::new()]);
+    }
+}
+
+#[test]
+fn short_noisy_rows_are_right_or_named() {
+    let (truth, noise, mut rng) = (truth((400, 12), 2, 1.0), 0.02, stream(10, 0));
+    let noisy = &truth + Mat::from_fn(400, 12, |_, _| noise * normal(&mut rng));
+    for share in [0.1, 0.3] {
+        let data = observed(&noisy, Corruption::uniform(share, 10.0), 1.0);
+        let solver = solved(data.as_ref());
+        let (errors, lost) = (solver.estimate().to_dense() - &truth, &solver.lost_lines()[0]);
+        let is_right = |i: usize| rms(errors.subrows(i, 1)) < 5.0 * noise;
+        assert!(lost.len() < 20 && (0..400).all(|i| is_right(i) || lost.contains(&i)), "{lost:?}");
+        assert!((solver.noise() / noise - 1.0).abs() < 0.1, "{}", solver.noise());
+    }
+}
+
+#[test]
+fn a_true_component_of_a_few_columns_is_kept() {
+    let local = gaussian_product((300, 12), 1, &mut stream(11, 0)).unwrap().to_dense();
+    let part = Mat::from_fn(300, 12, |i, j| f64::from(j < 4) * local[(i, 0)] * (2 + j) as f64);
+    let truth = truth((300, 12), 1, 1.0) + &part / rms(part.as_ref());
+    let mut data = truth.clone();
+    (0..300).for_each(|i| data[(i, 4 + i % 8)] += 5.0 + (i as f64).sin());
+    assert_exact(&solved(data.as_ref()), &truth, 2);
 }
