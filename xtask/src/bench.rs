@@ -11,7 +11,7 @@ pub fn run(options: &[String]) -> Result {
         Some(python) => python.into(),
         None => python::environment("peers", "benches/peers/requirements.txt")?,
     };
-    execute(&mut cargo("build --release --package lr-cli --package lr-py"))?;
+    execute(&mut cargo("build --release --package lr-cli --package lr-py --package lr-benches"))?;
     let lr = target().join("release").join("lr").with_extension(env::consts::EXE_EXTENSION);
     let mut harness = Command::new(python);
     harness.arg(root().join("benches/peers/compare.py")).arg("--lr").arg(lr).args(options);

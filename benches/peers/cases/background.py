@@ -25,7 +25,7 @@ SPEEDUP, FRAME_RATE = 2, 100
 MEMORY_LIMIT = 2e9
 
 
-def _clip(scene: str, width: int, height: int, length: int) -> tuple[Pixels, Masks]:
+def generated_clip(scene: str, width: int, height: int, length: int) -> tuple[Pixels, Masks]:
     """A clip of `lr_sim::Clip`, in OpenCV's order of channels, and its true masks."""
     command = f"cargo run --quiet --release -p lr-sim --example clip -- {scene}".split()
     command += map(str, (width, height, length, SEED))
@@ -34,7 +34,7 @@ def _clip(scene: str, width: int, height: int, length: int) -> tuple[Pixels, Mas
     return np.ascontiguousarray(pixels[..., 2::-1]), pixels[..., 3] > 0
 
 
-def _save(frames: Pixels, folder: str) -> Path:
+def save_frames(frames: Pixels, folder: str) -> Path:
     for index, frame in enumerate(frames):
         cv2.imwrite(f"{folder}/{index:05}.png", frame)
     return Path(folder)
@@ -74,9 +74,9 @@ def _peers(frames: Pixels, truth: Masks, scored: slice) -> tuple[str, float]:
 def background_clips(setup: Setup) -> Rows:
     scored = slice(WARM_UP, None)
     for scene in SCENES:
-        frames, truth = _clip(scene, 160, 120, 200)
+        frames, truth = generated_clip(scene, 160, 120, 200)
         with TemporaryDirectory() as folder:
-            score = _f1(_ours(setup, _save(frames, folder))[1][scored], truth[scored])
+            score = _f1(_ours(setup, save_frames(frames, folder))[1][scored], truth[scored])
         peer, best = _peers(frames, truth[scored], scored)
         yield Row(
             label=scene, ours=f"F1 {score:.3f}", peer=peer, target="above both", met=score > best
@@ -94,9 +94,9 @@ def background_trees(setup: Setup) -> Rows:
 
 @case
 def background_speed(setup: Setup) -> Rows:
-    frames, truth = _clip("Shadows", 320, 240, 480)
+    frames, truth = generated_clip("Shadows", 320, 240, 480)
     with TemporaryDirectory() as folder:
-        run, masks = _ours(setup, _save(frames, folder), timing=True)
+        run, masks = _ours(setup, save_frames(frames, folder), timing=True)
     seconds, labels = timed(partial(_subtract, frames, "MOG2"), setup.repeats)
     ours, theirs = (_f1(found[WARM_UP:], truth[WARM_UP:]) for found in (masks, _cleaned(labels)))
     accuracy = Accuracy(f"F1 {ours:.3f}, peer {theirs:.3f}", "F1 no lower", ours >= theirs)
@@ -113,9 +113,9 @@ def background_speed(setup: Setup) -> Rows:
 @case
 def background_memory(setup: Setup) -> Rows:
     """2,000 frames, which are links to 40."""
-    frames, _ = _clip("Crowd", 1280, 720, 40)
+    frames, _ = generated_clip("Crowd", 1280, 720, 40)
     with TemporaryDirectory() as name:
-        folder = _save(frames, name)
+        folder = save_frames(frames, name)
         for index in range(len(frames), 2000):
             (folder / f"{index:05}.png").hardlink_to(folder / f"{index % len(frames):05}.png")
         peak = setup.lr.peak_bytes("background", folder, output=folder / "layers")

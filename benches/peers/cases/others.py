@@ -1,7 +1,5 @@
 """Everything but the completion solvers, at sizes and shapes that the other topics lack."""
 
-import importlib
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -26,7 +24,7 @@ SPLITS = [(700, 900, 1), (60_000, 37, 3), (110, 20_000, 7), (900, 900, 50), (150
 Heat = tuple[str, float, str, float, Accuracy]
 
 
-def _power_law(rows: int, columns: int, draws: int) -> sp.csr_matrix:
+def power_law(rows: int, columns: int, draws: int) -> sp.csr_matrix:
     """Centred ratings, in rows and columns whose counts follow a power law."""
     rng = np.random.default_rng(1)
     i, j = (rng.permutation(n)[(n * rng.random(draws) ** 2.5).astype(int)] for n in (rows, columns))
@@ -35,7 +33,7 @@ def _power_law(rows: int, columns: int, draws: int) -> sp.csr_matrix:
     return sp.csr_matrix((values, np.divmod(cells, columns)), shape=(rows, columns))
 
 
-def _fading(rows: int, columns: int) -> Array:
+def fading(rows: int, columns: int) -> Array:
     gaussian = np.random.default_rng(1).standard_normal((rows, columns))
     return np.asarray(gaussian / np.sqrt(np.arange(1, columns + 1)))
 
@@ -71,11 +69,11 @@ def _fastest_svd(matrix: Any, count: int, repeats: int) -> tuple[float, str, Arr
 
 def _decompositions(setup: Setup) -> Iterator[Heat]:
     problems: list[tuple[str, Any, list[int]]] = [
-        ("sparse", _power_law(20_000, 6000, 500_000), [1, 7, 130]),
-        ("sparse", _power_law(90_000, 100_000, 300_000), [17]),
-        ("dense", _fading(60_000, 90), [50]),
-        ("dense", _fading(300, 15_000), [3]),
-        ("dense", _fading(1500, 1500), [1, 130]),
+        ("sparse", power_law(20_000, 6000, 500_000), [1, 7, 130]),
+        ("sparse", power_law(90_000, 100_000, 300_000), [17]),
+        ("dense", fading(60_000, 90), [50]),
+        ("dense", fading(300, 15_000), [3]),
+        ("dense", fading(1500, 1500), [1, 130]),
     ]
     for kind, matrix, counts in problems:
         source = setup.lr.input(matrix)
@@ -121,45 +119,3 @@ def others_reading(setup: Setup) -> Rows:
         yield Row(
             label=label, ours=f"{peak:.1f} bytes per cell", target=target, met=peak < READING_BYTES
         )
-
-
-def _lrkit(setup: Setup) -> Any:
-    sys.path.insert(0, str(setup.python_path()))
-    return importlib.import_module("lrkit")
-
-
-@case
-def others_python(setup: Setup) -> Rows:
-    """A call against the whole command, which reads and writes the same data as files."""
-    lrkit, lr, rng = _lrkit(setup), setup.lr, np.random.default_rng(0)
-    out, model, pairs = (lr.output(name) for name in ("out.npy", "fitted.npz", "pairs.csv"))
-
-    def row(label: str, call: Callable[[], Any], *words: object, **options: object) -> Row:
-        ours, theirs = timed(call, setup.repeats)[0], lr.run(*words, **options).process_seconds
-        return Row(
-            label=label,
-            ours=f"{ours:.3g} s",
-            peer=f"the command {theirs:.3g} s",
-            ratio=f"{ours / theirs:.2f}× the time",
-            target="no longer",
-            met=ours <= theirs,
-        )
-
-    data = draw_problem((3000, 700, 7)).data
-    split, parts = partial(lrkit.RobustPCA().fit, data), ("--sparse", lr.output("sparse.npy"))
-    yield row("RobustPCA", split, "rpca", lr.input(data), *parts, low_rank=out)
-    ratings = _power_law(20_000, 6000, 500_000)
-    sp.save_npz(source := lr.output("ratings.npz"), ratings, compressed=False)
-    top = lr.output("top.npz")
-    yield row("svd", partial(lrkit.svd, ratings, 7), "svd", source, rank=7, output=top)
-    i, j = ratings.nonzero()
-    ratings.data = np.cos(i) * np.sin(j) + 0.1 * rng.standard_normal(len(i))
-    sp.save_npz(source, ratings, compressed=False)
-    fitted = lrkit.MatrixCompletion(rank=3, lam=1)
-    yield row(
-        "fit", partial(fitted.fit, ratings), "complete", source, rank=3, lambda_=1, model=model
-    )
-    np.savetxt(pairs, np.c_[i, j], "%d", ",")
-    table = lr.output("table.csv")
-    yield row("predict", partial(fitted.predict, i, j), "predict", model, pairs, output=table)
-    yield row("recommend", partial(fitted.recommend, 10), "recommend", model, top=10, output=table)

@@ -31,7 +31,7 @@ class Sensed(NamedTuple):
         return self.solve(lr.once, **options)[1] <= EXACT_ERROR
 
 
-def _draw(lr: Lr, side: int, rank: int, count: int, share: float, seed: int = 0) -> Sensed:
+def draw_sensed(lr: Lr, side: int, rank: int, count: int, share: float, seed: int = 0) -> Sensed:
     """Gaussian measurements of a positive semidefinite matrix, with outliers in `share` of them."""
     rng = np.random.default_rng(seed)
     factor, a = rng.standard_normal((side, rank)), rng.standard_normal((count, side, side))
@@ -50,7 +50,7 @@ def _accuracy(run: Run, error: float) -> Accuracy:
 @case
 def sensing_speed(setup: Setup) -> Rows:
     """A step of SGM costs the same at any step size, so a capped run times the tuned one."""
-    problem = _draw(lr := setup.lr, SIDE, RANK, COUNT, 0.3)
+    problem = draw_sensed(lr := setup.lr, SIDE, RANK, COUNT, 0.3)
     run, error = problem.solve(lr, rank=RANK, psd=True)
     sgm, _ = problem.solve(lr, rank=RANK, psd=True, method="sgm", max_iter=TUNED_SGM_STEPS)
     yield race(run.solve_seconds, "tuned SGM", sgm.solve_seconds, 2, _accuracy(run, error))
@@ -58,7 +58,7 @@ def sensing_speed(setup: Setup) -> Rows:
 
 @case
 def sensing_methods(setup: Setup) -> Rows:
-    problem = _draw(lr := setup.lr.once, SIDE, RANK, COUNT, 0.3)
+    problem = draw_sensed(lr := setup.lr.once, SIDE, RANK, COUNT, 0.3)
     runs: dict[str, dict[str, object]] = {"no options": {}}
     for method in ("sgm", "mtgd"):
         runs[method] = {"method": method, "rank": RANK, "psd": True}
@@ -76,7 +76,7 @@ def sensing_methods(setup: Setup) -> Rows:
 
 @case
 def sensing_many_outliers(setup: Setup) -> Rows:
-    problems = (_draw(setup.lr, SIDE, RANK, COUNT, 0.4, seed) for seed in range(10))
+    problems = (draw_sensed(setup.lr, SIDE, RANK, COUNT, 0.4, seed) for seed in range(10))
     recovered = sum(problem.is_recovered(setup.lr, rank=RANK, psd=True) for problem in problems)
     yield Row(label="40%", ours=f"{recovered} of 10", target="9 of 10", met=recovered >= 9)
 
@@ -88,7 +88,7 @@ def sensing_grid(setup: Setup) -> Rows:
         counts = {method: [0] * 6 for method in ("auto", "sgm", "mtgd")}
         for tenths, seed in product(range(6), range(GRID_DRAWS)):
             count = ratio * GRID_SIDE * GRID_RANK
-            problem = _draw(setup.lr, GRID_SIDE, GRID_RANK, count, tenths / 10, seed)
+            problem = draw_sensed(setup.lr, GRID_SIDE, GRID_RANK, count, tenths / 10, seed)
             for method, row in counts.items():
                 row[tenths] += problem.is_recovered(
                     setup.lr, rank=GRID_RANK, psd=True, method=method

@@ -1,7 +1,7 @@
 //! The singular value thresholding operator.
 
 use lr_core::{Error, check_lambda};
-use lr_linalg::{LinearMap, Svd, SvdOptions, partial_svd};
+use lr_linalg::{LinearMap, PartialSvd, Svd, SvdOptions};
 
 use crate::ROUNDING;
 
@@ -82,7 +82,9 @@ impl Thresholding {
             // New random vectors each time, so that no direction is missed for ever.
             self.seed = self.seed.wrapping_add(1);
             let options = SvdOptions { tolerance, start: start.as_ref(), seed: self.seed };
-            let found = partial_svd(map, count, &options)?;
+            // A gradual search keeps its first vector below the threshold, and refines it from step to step.
+            let floor = if max_rank == usize::MAX { 0.0 } else { threshold };
+            let found = PartialSvd::new(map, count, &options)?.rough_below(floor).run()?;
             let cut = threshold + ROUNDING * found.s[0];
             let rank = found.s.partition_point(|&value| value > cut);
             if rank < count || count == most {

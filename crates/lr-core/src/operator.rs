@@ -2,6 +2,10 @@
 
 use faer::MatRef;
 use lr_linalg::{LinearMap, Panel};
+use rayon::prelude::*;
+
+/// Enough to outweigh handing them to another thread.
+const TASK_MEASUREMENTS: usize = 1 << 14;
 
 /// A linear map `𝒜` from `m × n` matrices to lists of measurements, `𝒜(X)ᵢ = ⟨Aᵢ, X⟩`.
 ///
@@ -74,7 +78,8 @@ pub trait Operator: Sync {
     ) -> Box<dyn LinearMap + 'a> {
         self.measure(u, v, measured);
         scratch.clear();
-        scratch.extend(measured.iter().enumerate().map(|(index, &x)| slope(index, x)));
+        let each = measured.par_iter().enumerate().with_min_len(TASK_MEASUREMENTS);
+        scratch.par_extend(each.map(|(index, &x)| slope(index, x)));
         self.adjoint(scratch)
     }
 

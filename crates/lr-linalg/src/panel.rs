@@ -5,7 +5,7 @@ use faer::{Accum, Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use crate::simd::{Isa, LANES, Lane};
-use crate::{multiply_into, product, vector};
+use crate::{LinearMap, multiply_into, product, vector};
 
 /// Large panels are filled on every core, which also spreads their page faults.
 const LANES_PER_TASK: usize = 1 << 12;
@@ -201,7 +201,10 @@ impl Panel {
 
     /// `selfᵀ·self`
     pub fn gram(&self) -> Mat<f64> {
-        product(self.as_ref().transpose(), self.as_ref())
+        match self.cols <= LANES {
+            true => self.as_ref().apply_transpose(self).as_ref().to_owned(),
+            false => product(self.as_ref().transpose(), self.as_ref()),
+        }
     }
 
     #[inline(always)]

@@ -41,14 +41,7 @@ impl Default for SvdOptions<'_> {
 
 /// The `count` largest singular triplets of `map`, repeated and zero values included.
 pub fn partial_svd(map: &dyn LinearMap, count: usize, options: &SvdOptions) -> Result<Svd, Error> {
-    let mut search = PartialSvd::new(map, count, options)?;
-    for _ in 0..MOST_STEPS {
-        if search.step()? <= options.tolerance {
-            return search.finish();
-        }
-    }
-    let (rows, cols) = map.shape();
-    Err(Error::NotConverged { rows, cols })
+    PartialSvd::new(map, count, options)?.run()
 }
 
 /// A partial SVD in progress, for callers that set their own limits.
@@ -56,6 +49,8 @@ pub struct PartialSvd<'a> {
     map: &'a dyn LinearMap,
     count: usize,
     tolerance: f64,
+    /// A triplet needs no accuracy once its value is seen to lie below this.
+    floor: f64,
     rng: Rng,
     /// Right vectors of the tall orientation, to start the first phase from.
     start: Mat<f64>,
@@ -83,7 +78,26 @@ impl<'a> PartialSvd<'a> {
         let start = options.start.map(|start| if rows < cols { &start.u } else { &start.v });
         let start = start.map_or_else(|| Mat::zeros(short, 0), Mat::clone);
         let (tolerance, rng) = (options.tolerance, stream(options.seed, 0));
-        Ok(Self { map, count, tolerance, rng, start, locked: Svd::empty(long, short), phase: None })
+        let locked = Svd::empty(long, short);
+        Ok(Self { map, count, tolerance, floor: 0.0, rng, start, locked, phase: None })
+    }
+
+    /// Leaves a triplet rough if its value, with its residual added, is below `floor`. Such values
+    /// often crowd together, and would take most of the time.
+    #[must_use]
+    pub fn rough_below(self, floor: f64) -> Self {
+        Self { floor, ..self }
+    }
+
+    /// Steps until the triplets meet the tolerance.
+    pub fn run(mut self) -> Result<Svd, Error> {
+        for _ in 0..MOST_STEPS {
+            if self.step()? <= self.tolerance {
+                return self.finish();
+            }
+        }
+        let (rows, cols) = self.map.shape();
+        Err(Error::NotConverged { rows, cols })
     }
 
     /// Works up to the next test. Returns the largest relative residual, which is at most the
@@ -219,7 +233,9 @@ impl<'a> PartialSvd<'a> {
             sound = first + block;
         }
         let relative = |i: usize| (ritz.residuals[i] - floor).max(0.0) / (values[i] * values[0]);
-        (sound, (0..sound).map(relative).fold(0.0, f64::max))
+        let matters =
+            |&i: &usize| scale * (wanted[i].max(0.0) + ritz.residuals[i]).sqrt() >= self.floor;
+        (sound, (0..sound).filter(matters).map(relative).fold(0.0, f64::max))
     }
 
     fn lock(&mut self, tall: &dyn LinearMap, squares: &[f64], mut right: Panel, scale: f64) {

@@ -1,8 +1,9 @@
-//! NumPy arrays in and out, by the buffer protocol.
+//! NumPy arrays: in by the buffer protocol, and out by the array interface.
 
 use lr_core::faer::MatRef;
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
 use rayon::prelude::*;
 
 use crate::Reply;
@@ -13,8 +14,16 @@ pub struct Array<T> {
     pub values: Vec<T>,
 }
 
+/// Elements that are lent to NumPy, which holds this as the base of its array.
+#[pyclass(frozen)]
+struct Memory {
+    #[pyo3(get, name = "__array_interface__")]
+    interface: Py<PyDict>,
+    _values: Box<dyn Send + Sync>,
+}
+
 /// An element, with the name that NumPy gives its type.
-pub trait Item: Element {
+pub trait Item: Element + Send + Sync + 'static {
     const DTYPE: &'static str;
 }
 
@@ -47,10 +56,17 @@ impl<T: Item> Array<T> {
         Self { shape: vec![values.len()], values }
     }
 
-    pub fn into_numpy(self, py: Python) -> Reply {
-        let array = py.import("numpy")?.call_method1("empty", (self.shape, T::DTYPE))?;
-        PyBuffer::get(&array)?.copy_from_slice(py, &self.values)?;
-        Ok(array.unbind())
+    /// An array over the same memory, which it keeps alive.
+    pub fn into_numpy(mut self, py: Python) -> Reply {
+        assert_eq!(self.shape.iter().product::<usize>(), self.values.len());
+        let numpy = py.import("numpy")?;
+        let interface = PyDict::new(py);
+        interface.set_item("version", 3)?;
+        interface.set_item("shape", PyTuple::new(py, self.shape)?)?;
+        interface.set_item("typestr", numpy.call_method1("dtype", (T::DTYPE,))?.getattr("str")?)?;
+        interface.set_item("data", (self.values.as_mut_ptr().expose_provenance(), false))?;
+        let memory = Memory { interface: interface.unbind(), _values: Box::new(self.values) };
+        Ok(numpy.call_method1("asarray", (memory,))?.unbind())
     }
 }
 

@@ -1,8 +1,9 @@
 //! The fits of images and video.
 
-use lr_fit::{Error, Frame, Masks, Pixels};
+use lr_fit::{Error, Frame, Layers, Masks, Pixels};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
 use crate::arrays::Array;
 use crate::options::Options;
@@ -31,7 +32,8 @@ pub fn background(arguments: &Arguments) -> Reply {
     let (py, options) = (arguments.py(), Options(options));
     let (clip, settings) = (Array::<u8>::read(&clip)?, options.settings()?);
     let kind = if options.flag("raw_mask")? { Masks::Raw } else { Masks::Clean };
-    let (mut backgrounds, mut masks) = (Vec::new(), Vec::new());
+    let mut backgrounds = Vec::with_capacity(clip.values.len());
+    let mut masks = Vec::with_capacity(clip.values.len() / clip.shape[3]);
     let summary = run(&options, |control| {
         let [height, width, channels] = [1, 2, 3].map(|axis| clip.shape[axis]);
         let frames = clip.values.chunks(height * width * channels).map(|samples| {
@@ -39,9 +41,11 @@ pub fn background(arguments: &Arguments) -> Reply {
             frame.map_err(|problem| Error::Mismatch(problem.to_string()))
         });
         lr_fit::background(frames, &settings, kind, control, |batch| {
-            for layers in batch {
-                backgrounds.append(&mut layers.background.interleaved());
-                masks.append(&mut layers.mask.interleaved());
+            let flat =
+                |layers: Layers| [layers.background, layers.mask].map(|layer| layer.interleaved());
+            for [background, mask] in batch.into_par_iter().map(flat).collect::<Vec<_>>() {
+                backgrounds.extend(background);
+                masks.extend(mask);
             }
             Ok(())
         })

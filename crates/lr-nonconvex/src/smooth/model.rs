@@ -20,6 +20,8 @@ const LEAST_DAMPING: f64 = 1e-12;
 /// Fattahi and Zhang 2021).
 pub(super) struct Model<'a> {
     hessian: Hessian<'a>,
+    /// Whether the Hessian's terms in `G` are below the accuracy to which the model is minimised.
+    is_convex: bool,
     whiteners: [Mat<f64>; 2],
     pub gradient: Factored,
     /// The residual at which the model counts as minimised.
@@ -45,10 +47,12 @@ impl<'a> Model<'a> {
         let scale = objective.scale;
         let misfit = (vector::norm(&point.slopes) / scale.slopes).min(1.0);
         let damping = (objective.lambda / scale.curvature + misfit).max(LEAST_DAMPING);
-        let whitener = |other: &Panel| {
+        let mut weakest = 1.0;
+        let mut whitener = |other: &Panel| {
             let Eigen { values, vectors } = symmetric_eigen(other.gram().as_ref())?;
             let root = |a: usize| (values[a].max(0.0) / scale.length.powi(2) + damping).sqrt();
             let scaled = Mat::from_fn(values.len(), values.len(), |i, a| vectors[(i, a)] / root(a));
+            weakest = (0..values.len()).map(|a| root(a).powi(2)).fold(weakest, f64::min);
             Ok::<_, Error>(product(scaled.as_ref(), vectors.transpose()))
         };
         let whiteners = [whitener(&point.x.v)?, whitener(&point.x.u)?];
@@ -56,7 +60,8 @@ impl<'a> Model<'a> {
         // Superlinear convergence (Nocedal and Wright, section 7.1), but no work past the tolerance.
         let share = point.optimality.sqrt().max(0.3 * tolerance / point.optimality).min(0.1);
         let accuracy = share * gradient.length();
-        Ok(Self { hessian: Hessian::new(objective, point), whiteners, gradient, accuracy })
+        let is_convex = misfit <= share * weakest;
+        Ok(Self { hessian: Hessian::new(objective, point), is_convex, whiteners, gradient, accuracy })
     }
 
     /// `W(E)`
@@ -66,7 +71,11 @@ impl<'a> Model<'a> {
 
     /// `WHW[E]`
     pub fn curve(&mut self, coordinates: &Factored) -> Factored {
-        let image = self.hessian.apply(&self.step(coordinates));
+        let step = self.step(coordinates);
+        let image = match self.is_convex {
+            true => self.hessian.apply_convex(&step, None),
+            false => self.hessian.apply(&step),
+        };
         self.step(&image)
     }
 
