@@ -55,7 +55,9 @@ impl Arguments {
         let data = self.data.read_with(settings.is_binary())?;
         let dataset = &data.dataset;
         let results = self.results.open(session, &self.data.paths(), dataset, &settings)?;
-        let fit = session.solve(|control| lr_fit::complete(data.table()?, &settings, control))?;
+        let mut fit =
+            session.solve(|control| lr_fit::complete(data.table()?, &settings, control))?;
+        fit.model.set_missing_markers(self.data.missing_markers());
         results.write(dataset, &fit)?;
 
         let mut report = Report { summary: Some(fit.summary), ..Report::of_reading(dataset) };

@@ -38,6 +38,10 @@ impl Data {
         [&*self.input].into_iter().chain(self.weights.as_deref()).collect()
     }
 
+    pub fn missing_markers(&self) -> Vec<String> {
+        self.reading.options().missing
+    }
+
     pub fn read(&self) -> Result<Loaded> {
         self.read_with(false)
     }

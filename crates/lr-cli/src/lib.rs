@@ -74,6 +74,8 @@ enum Command {
 
 /// Runs the command, whose name comes first among `arguments`, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    // This is then done by the time that the input is read.
+    std::thread::Builder::new().spawn(lr_linalg::prepare_products).ok();
     let Arguments { command, common } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(error) => {

@@ -54,7 +54,8 @@ impl Arguments {
         let mut parts = self.parts.open(session, &[&self.input], &dataset)?;
         let mut stored = session.create_if(self.model.as_deref(), &[&self.input])?;
         stored.iter().try_for_each(Output::check_archive)?;
-        let fit = session.solve(|control| lr_fit::rpca(data.clone(), &settings, control))?;
+        let mut fit = session.solve(|control| lr_fit::rpca(data.clone(), &settings, control))?;
+        fit.model.set_missing_markers(self.reading.options().missing);
 
         let model = &fit.model;
         parts.write_low_rank(&dataset, |row, out| model.predict_row(row, out))?;

@@ -63,7 +63,6 @@ impl Session {
             rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, usize::from));
         // A program that calls `run` may have a pool already, which then serves.
         pool.use_current_thread().build_global().ok();
-        rayon::spawn(lr_linalg::prepare_products);
         // Past `ulimit -f` a write then fails with a message, where the signal would kill.
         #[cfg(unix)]
         flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;

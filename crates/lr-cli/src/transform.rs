@@ -15,7 +15,7 @@ use crate::session::Session;
 /// Fill or clean new rows from a stored model, without refitting
 #[derive(Args)]
 #[command(after_help = "\
-A model does not store --missing: give the same markers here as in the fit.
+With no --missing, the markers given to the fit still apply.
 
 Examples:
   lr complete table.csv --model m.npz
@@ -39,10 +39,14 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &mut Session) -> Result<Report> {
         let model = load_model(&self.model)?;
+        let given = self.reading.options();
+        let missing =
+            if given.missing.is_empty() { model.missing_markers() } else { &given.missing };
         let options = ReadOptions {
+            missing: missing.to_vec(),
             label_words: model.is_binary(),
             model_columns: Some(model.columns().clone()),
-            ..self.reading.options()
+            ..given
         };
         let dataset = lr_io::read(&self.new_rows, &options)?;
         let dataset = dataset.with_columns(model.columns())?;
@@ -76,7 +80,7 @@ impl Arguments {
         report.warnings.extend(new.warnings);
         let (rows, cols) = dataset.shape();
         if !model.is_robust() && dataset.known() == rows * cols {
-            report.warnings.push("the new rows have no hole to fill; if a value such as -999 marks one, repeat --missing here".into());
+            report.warnings.push("the new rows have no hole to fill; if a value such as -999 marks one, name it with --missing".into());
         }
         Ok(report)
     }

@@ -33,6 +33,7 @@ pub struct Model {
     pub(crate) bounds: Bounds,
     /// Present after a robust fit.
     pub(crate) screen: Option<Screen>,
+    pub(crate) missing_markers: Vec<String>,
 }
 
 /// Estimates for a cell of whose row or column, or both, nothing is known.
@@ -83,6 +84,7 @@ impl Model {
             row_model,
             bounds: Bounds::default(),
             screen: None,
+            missing_markers: Vec::new(),
         }
     }
 
@@ -95,6 +97,16 @@ impl Model {
     /// The range to which estimates are clipped.
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+
+    /// The extra markers of a hole, such as `-999`, with which the fitted file was read.
+    pub fn missing_markers(&self) -> &[String] {
+        &self.missing_markers
+    }
+
+    /// Keeps such markers with the model, for reading new rows.
+    pub fn set_missing_markers(&mut self, markers: Vec<String>) {
+        self.missing_markers = markers;
     }
 
     /// The ids of the rows.

@@ -29,6 +29,8 @@ struct Meta {
     center_rows: bool,
     #[serde(default)]
     cleans_rows: bool,
+    #[serde(default)]
+    missing: Vec<String>,
 }
 
 impl Model {
@@ -49,6 +51,7 @@ impl Model {
             ridge: self.row_model.ridge,
             center_rows: self.row_model.center_rows,
             cleans_rows: self.cleans_rows(),
+            missing: self.missing_markers.clone(),
         };
         let mut archive = ArchiveWriter::new(output);
         archive.text("meta", &serde_json::json!(meta).to_string())?;
@@ -100,6 +103,7 @@ impl Model {
             row_model: file.row_model(&meta, n)?,
             bounds: file.bounds(&meta)?,
             screen: file.screen(&meta, n)?,
+            missing_markers: meta.missing,
             rows,
             columns,
         })

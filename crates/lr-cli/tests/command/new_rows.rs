@@ -31,6 +31,15 @@ fn a_new_row_is_filled_alike_alone_and_in_a_batch() {
 }
 
 #[test]
+fn the_fits_marker_of_a_hole_applies_until_another_is_given() {
+    let folder = fitted("1,2,3\n2,4,-999\n3,6,9\n", "--missing -999");
+    assert_close(numbers(&transform(&folder, "4,-999,12\n5,,15\n", "").out)[0][1], 8.0);
+    let other = numbers(&transform(&folder, "4,0,12\n-999,0,0\n", "--missing 0").out);
+    assert_close(other[0][1], 8.0);
+    assert_close(other[1][1] / -999.0, 2.0);
+}
+
+#[test]
 fn columns_are_matched_by_name() {
     let folder = fitted(NAMED, "");
     let Printed { out, err } = transform(&folder, "r,extra,note,q\n12.0,NA,=x,\n", "");

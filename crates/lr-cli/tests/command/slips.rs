@@ -75,7 +75,7 @@ fn a_file_of_the_wrong_kind_gets_a_hint() {
 fn a_forgotten_marker_of_holes_is_hinted_at() {
     let folder = numbered(3, 3);
     folder.write("new.csv", "4,-999,12\n");
-    assert_mentions(&folder.run("transform m.npz new.csv", 0).err, &["repeat --missing"]);
+    assert_mentions(&folder.run("transform m.npz new.csv", 0).err, &["name it with --missing"]);
     assert!(!folder.run("transform m.npz new.csv --missing -999", 0).err.contains("warning"));
 }
 

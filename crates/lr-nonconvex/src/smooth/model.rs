@@ -61,7 +61,13 @@ impl<'a> Model<'a> {
         let share = point.optimality.sqrt().max(0.3 * tolerance / point.optimality).min(0.1);
         let accuracy = share * gradient.length();
         let is_convex = misfit <= share * weakest;
-        Ok(Self { hessian: Hessian::new(objective, point), is_convex, whiteners, gradient, accuracy })
+        Ok(Self {
+            hessian: Hessian::new(objective, point),
+            is_convex,
+            whiteners,
+            gradient,
+            accuracy,
+        })
     }
 
     /// `W(E)`
