@@ -14,7 +14,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from problems import Array, Factors
-from timing import timed
+from timing import timed, wait_until_idle
 
 # A child's peak memory counts its parent's at the fork, so a small interpreter starts `lr`.
 _PRINT_PEAK_MEMORY = """
@@ -53,6 +53,7 @@ class Lr:
         In an option's name `_` stands for `-`, or is dropped at the end. `True` is a bare flag.
         """
         command = self._command(words, options)
+        wait_until_idle()
         runs = [_run(command, self.simd) for _ in range(self.repeats)]
         fastest = min(runs, key=lambda run: run.process_seconds)
         return replace(fastest, solve_seconds=min(run.solve_seconds for run in runs))

@@ -8,6 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+PAUSE, MOST_PAUSES = 0.02, 50
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
@@ -19,3 +20,12 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
         return time.perf_counter() - start, result
 
     return min((once() for _ in range(repeats)), key=lambda run: run[0])
+
+
+def wait_until_idle() -> None:
+    """A BLAS keeps its threads spinning after a call, which would take cores from a child."""
+    for _ in range(MOST_PAUSES):
+        before = time.process_time()
+        time.sleep(PAUSE)
+        if time.process_time() - before < PAUSE / 2:
+            return
