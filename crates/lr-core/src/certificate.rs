@@ -59,6 +59,7 @@ fn norm_bound_by_blocks(
     gradient: &dyn LinearMap,
     right: MatRef<'_, f64>,
     accuracy: &dyn Fn(f64) -> f64,
+    is_rough: bool,
     seed: u64,
 ) -> Result<Option<[f64; 2]>, Error> {
     if right.ncols() == 0 {
@@ -75,8 +76,10 @@ fn norm_bound_by_blocks(
     let mut back = gradient.apply_transpose(&image);
     back.scale(1.0 / unit);
     let beside = spectral_norm((back.as_ref() - product(right, inner.as_ref())).as_ref())?;
-    let enough = |estimate: f64| {
-        accuracy(estimate.max(unit * inside)).max(ROOM_TAKEN * (1.0 - estimate / (unit * inside)))
+    let enough = |estimate: f64| match 1.0 - estimate / (unit * inside) {
+        // The two bounds will then be far apart, so only a rough caller has a use for digits.
+        ..=0.0 if !is_rough => 1.0,
+        room => accuracy(estimate.max(unit * inside)).max(ROOM_TAKEN * room),
     };
     let left = Mat::zeros(gradient.shape().0, 0);
     let outer = Deflated { map: gradient, left: left.as_ref(), right };
@@ -99,7 +102,8 @@ fn certify_to(
     let wide = Transposed(&*gradient);
     let (tall, right): (&dyn LinearMap, _) =
         if x.u.nrows() < x.v.nrows() { (&wide, &x.u) } else { (&*gradient, &x.v) };
-    let gradient_norm = match norm_bound_by_blocks(tall, right.as_ref(), accuracy, seed)? {
+    let gradient_norm = match norm_bound_by_blocks(tall, right.as_ref(), accuracy, is_rough, seed)?
+    {
         Some([low, high]) if is_rough || high <= (1.0 + accuracy(low)) * low => high,
         _ => spectral_norm_bound(&*gradient, accuracy, seed)?,
     };

@@ -1,8 +1,11 @@
 //! The default for a given rank and no penalty: one quick fit, and more only if it is in doubt.
 
+mod best;
+
 use lr_core::{Entries, Error, Factored, Limits, Solver, Status, Step, has_run_away};
 use lr_linalg::vector;
 
+use self::best::{Best, Outcome};
 use crate::propagation::propagate;
 use crate::reduced_hessian::{MOST_TERMS, MOST_UNKNOWNS, ReducedHessian};
 use crate::sampling::is_well_sampled;
@@ -10,12 +13,8 @@ use crate::{LocalBlocks, RankGrowth, Wiberg};
 
 /// A residual below this share of the data is an exact fit.
 const EXACT: f64 = 1e-8;
-/// Objectives this close, relatively, come from the same minimum.
-const SAME: f64 = 1e-7;
 /// A fit whose cells are this many times the size of the known ones may have a more modest equal.
 const SWOLLEN: f64 = 5.0;
-/// A fit that ran away ranks as if its objective were this many times larger.
-const RUNAWAY_HANDICAP: f64 = 2.0;
 /// [`RankGrowth`] is reviewed whenever it has taken this many more steps.
 const REVIEW_STEPS: usize = 500;
 /// It is slow after this many, however much [`Wiberg`] would cost.
@@ -34,21 +33,6 @@ const WIBERG_BUDGET: f64 = 1e11;
 enum Attempt<'a> {
     Growth(Box<RankGrowth<'a>>),
     Wiberg(Box<Wiberg<'a>>),
-}
-
-/// How an attempt ended.
-struct Outcome {
-    x: Factored,
-    objective: f64,
-    status: Status,
-    /// The size of all its cells, relative to that of the known ones.
-    growth: f64,
-}
-
-impl Outcome {
-    fn score(&self) -> f64 {
-        self.objective * if self.status == Status::Diverged { RUNAWAY_HANDICAP } else { 1.0 }
-    }
 }
 
 /// Least squares at a given rank with no penalty, which may have false minima or none.
@@ -73,9 +57,7 @@ pub struct Multistart<'a> {
     wiberg_steps: usize,
     /// The terms of [`Wiberg`]'s matrix, counted when first needed.
     terms: Option<usize>,
-    best: Option<Outcome>,
-    /// Attempts that ended by themselves at the best value.
-    sightings: usize,
+    best: Best,
     has_propagated: bool,
     finished: bool,
 }
@@ -95,8 +77,7 @@ impl<'a> Multistart<'a> {
             wiberg_starts: 0,
             wiberg_steps: 0,
             terms: None,
-            best: None,
-            sightings: 0,
+            best: Best::default(),
             has_propagated: false,
             finished: false,
         })
@@ -104,7 +85,7 @@ impl<'a> Multistart<'a> {
 
     /// The best fit so far.
     pub fn estimate(&self) -> Factored {
-        match &self.best {
+        match &self.best.outcome {
             Some(best) if self.finished || best.objective <= self.objective => best.x.clone(),
             _ => self.current(),
         }
@@ -169,7 +150,7 @@ impl<'a> Multistart<'a> {
             (self.entries.problem().value(&x), self.growth(&x), x.width());
         let residual = (2.0 * objective).sqrt() / self.data_norm;
         (residual <= bound && growth <= SWOLLEN).then(|| {
-            self.best = Some(Outcome { x, objective, status: Status::Converged, growth });
+            self.best.outcome = Some(Outcome { x, objective, status: Status::Converged, growth });
             self.finished = true;
             Step { objective, optimality: Some(residual), rank, end: None }
         })
@@ -204,30 +185,13 @@ impl<'a> Multistart<'a> {
         });
         let objective = if self.objective.is_finite() { self.objective } else { f64::INFINITY };
         let new = Outcome { growth: self.growth(&x), x, objective, status };
-        let best = match self.best.take() {
-            // Among exact fits a much smaller one wins, and one of like size is a sighting.
-            Some(best) if best.objective.max(new.objective) <= exact => {
-                let smaller = new.growth < 0.5 * best.growth;
-                self.sightings += usize::from(!smaller && new.growth < 2.0 * best.growth);
-                if smaller || best.status != Status::Converged { new } else { best }
-            }
-            Some(best) if new.score() > (1.0 + SAME) * best.score() => best,
-            Some(best) if new.score() >= (1.0 - SAME) * best.score() => {
-                self.sightings += usize::from(end.is_some());
-                if best.status == Status::Stalled { new } else { best }
-            }
-            _ => {
-                self.sightings = usize::from(end.is_some());
-                new
-            }
-        };
-        let best = self.best.insert(best);
+        let best = self.best.offer(new, end.is_some(), exact);
         (best.objective, best.status)
     }
 
     /// Whether a converged fit with this objective needs no second opinion.
     fn is_convincing(&self, objective: f64, exact: f64) -> bool {
-        if self.best.as_ref().is_some_and(|best| best.growth > SWOLLEN) {
+        if self.best.outcome.as_ref().is_some_and(|best| best.growth > SWOLLEN) {
             return false;
         }
         objective <= exact
@@ -265,7 +229,9 @@ impl<'a> Multistart<'a> {
             return Ok(());
         }
         let mut solver = Wiberg::new(self.entries, self.rank, self.seed)?;
-        if let Some(unfinished) = self.best.as_ref().filter(|best| best.status == Status::Stalled) {
+        if let Some(unfinished) =
+            self.best.outcome.as_ref().filter(|best| best.status == Status::Stalled)
+        {
             solver.restart_from(&unfinished.x);
         }
         self.attempt = Attempt::Wiberg(Box::new(solver));
@@ -298,7 +264,7 @@ impl Solver for Multistart<'_> {
         let exact = 0.5 * (EXACT.max(tolerance) * self.data_norm).powi(2);
         let (objective, status) = self.record(end, exact);
         let convincing = status == Status::Converged && self.is_convincing(objective, exact);
-        self.finished = convincing || self.sightings >= 2 || !self.begin_next(status)?;
+        self.finished = convincing || self.best.sightings >= 2 || !self.begin_next(status)?;
         let optimality = step.optimality.filter(|_| convincing && self.attempts() == 1);
         Ok(Step { objective, optimality, rank: step.rank, end: self.finished.then_some(status) })
     }
