@@ -98,6 +98,7 @@ impl Model {
             None => solve_rows(&self.row_model, self.screen.as_ref(), &centred, &shifts),
         };
         let model = Self {
+            missing_markers: Vec::new(),
             factors: with_offsets(&self.row_model, &x, &shifts),
             rows: table.rows.into_owned(),
             columns: self.columns.clone(),

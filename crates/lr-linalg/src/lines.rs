@@ -77,6 +77,20 @@ impl Lines {
         Self { starts, indices, span, bounds, order }
     }
 
+    /// Consecutive `lines` as a pattern of one block, counted from 0.
+    #[must_use]
+    pub fn part(&self, lines: Range<usize>) -> Self {
+        let cells = self.cells_of(&lines);
+        let starts = self.starts[lines.start..=lines.end].iter().map(|start| start - cells.start);
+        Self {
+            starts: starts.collect(),
+            indices: self.indices[cells].to_vec(),
+            span: self.span,
+            bounds: vec![0, lines.len()],
+            order: (0..lines.len() as u32).collect(),
+        }
+    }
+
     /// The number of lines.
     #[inline]
     pub fn count(&self) -> usize {

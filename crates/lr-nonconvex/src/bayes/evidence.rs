@@ -69,13 +69,7 @@ impl Equations for Evidence<'_> {
     }
 
     fn visit(&self, lines: Range<usize>, systems: &mut Systems, visit: &mut Visit) {
-        let cells = self.lines.cells_of(&lines);
-        let starts = lines.clone().map(|line| self.lines.cells(line).start).chain([cells.end]);
-        let part = Lines::new(
-            starts.map(|start| start - cells.start).collect(),
-            self.lines.indices()[cells.clone()].to_vec(),
-            self.lines.span(),
-        );
+        let (cells, part) = (self.lines.cells_of(&lines), self.lines.part(lines.clone()));
         let (targets, mut weights) = self.targets_and_weights(cells.clone());
         for &cell in self.held_among(cells.clone()) {
             weights[cell - cells.start] = 0.0;
