@@ -9,7 +9,7 @@ use std::time::Instant;
 use lr_core::{Axis, Control, Duplicates, Entries, Factored, Report, Status, Triplets};
 use lr_linalg::{Panel, vector};
 
-use crate::methods::{Solved, continue_trace, solve};
+use crate::solve::{Solved, continue_trace, solve};
 use crate::store::Store;
 use crate::{Error, Settings};
 

@@ -6,9 +6,9 @@ use lr_core::{Control, Entries, Status, check_lambda, run};
 use lr_linalg::vector;
 use lr_nonconvex::RankGrowth;
 
-use crate::methods::Solved;
 use crate::pattern::Pattern;
 use crate::penalized::Prepared;
+use crate::solve::Solved;
 use crate::subset::{HELD_OUT_EVERY, hold_out};
 use crate::{Error, Fit, Loss, Method, Settings, Summary, Table};
 

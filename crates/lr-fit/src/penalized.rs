@@ -8,14 +8,15 @@ use lr_linalg::{Svd, vector};
 use crate::groups::solve_each_group;
 use crate::link::Link;
 use crate::method::Family;
-use crate::methods::{Solved, solve};
 use crate::model::{Estimate, Fallback};
 use crate::pattern::Pattern;
 use crate::prepare::{Preparation, line_means, or_else, overall_mean};
 use crate::row_model::RowModel;
+use crate::solve::{Solved, solve};
 use crate::stranded::has_stranded_line;
 use crate::table::Ids;
-use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table, smooth};
+use crate::verdict::verdict;
+use crate::{Center, Error, Fit, Method, Model, Settings, Summary, Table};
 
 /// The accuracy of a gap that the solver did not prove itself, unless the tolerance is tighter.
 pub(crate) const GAP_ACCURACY: f64 = 1e-5;
@@ -76,7 +77,7 @@ impl<'a> Prepared<'a> {
         if lambda == 0.0 && !noiseless && has_run_away(entries, &x) {
             report.status = Status::Diverged;
         }
-        let verdict = smooth::verdict(entries.problem(), settings, lambda, &x)?;
+        let verdict = verdict(entries.problem(), settings, lambda, &x)?;
         let svd = x.svd()?;
         let x = Factored::from_svd(&svd);
         let stranded = lambda == 0.0 && !noiseless && has_stranded_line(entries, &x);

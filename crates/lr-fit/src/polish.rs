@@ -7,7 +7,7 @@ use lr_core::{Certificate, Control, Factored, Problem, Solver, Status, certify, 
 
 use crate::Error;
 use crate::method::Job;
-use crate::methods::{Solved, continue_trace};
+use crate::solve::{Solved, continue_trace};
 
 /// The gap to polish towards, a little above what rounding lets a proof show.
 const POLISHED_GAP: f64 = 1e-12;

@@ -6,13 +6,14 @@ use super::Recipe;
 use crate::automatic::{fit_labels, misfit};
 use crate::binary::{as_bit, is_separated};
 use crate::link::Link;
-use crate::methods::{Solved, solve};
 use crate::model::Estimate;
 use crate::pattern::Pattern;
 use crate::penalized::{GAP_ACCURACY, ZERO_FIT, fallback};
 use crate::prepare::Preparation;
 use crate::row_model::RowModel;
-use crate::{Center, Error, Fit, Model, Settings, Summary, Table, smooth};
+use crate::solve::{Solved, solve};
+use crate::verdict::verdict;
+use crate::{Center, Error, Fit, Model, Settings, Summary, Table};
 
 pub(crate) fn fit(
     table: &Table,
@@ -67,7 +68,7 @@ fn fit_stated(
     let chosen = Settings { method: settings.method_for_loss(), ..settings.clone() };
     let Solved { x, mut report, certificate } = solve(cells, &chosen, lambda, control)?;
     let problem = Problem { loss: function, ..cells.problem() };
-    let verdict = smooth::verdict(problem, &chosen, lambda, &x)?;
+    let verdict = verdict(problem, &chosen, lambda, &x)?;
     let svd = x.svd()?;
     let x = Factored::from_svd(&svd);
     let runs_away = || match are_labels {

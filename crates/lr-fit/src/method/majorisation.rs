@@ -4,7 +4,7 @@ use lr_convex::{Continuation, ProximalGradient};
 
 use super::{Family, Job, Recipe, Source};
 use crate::Error;
-use crate::methods::{Solved, solved};
+use crate::solve::{Solved, solved};
 use crate::polish::solve_and_polish;
 
 pub const ACCELERATED: Recipe = Recipe::new(Family::Convex, |job| {

@@ -2,7 +2,7 @@
 
 use lr_core::{Control, Entries, Itemized, Problem, Sensing};
 
-use crate::methods::Solved;
+use crate::solve::Solved;
 use crate::{Error, Method, Settings};
 
 /// What is asked for.

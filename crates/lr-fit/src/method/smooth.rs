@@ -7,7 +7,7 @@ use lr_nonconvex::{
 };
 
 use super::{Family, Job, Recipe, Source};
-use crate::methods::solved;
+use crate::solve::solved;
 use crate::{Error, Start};
 
 pub const GRADIENT: Recipe = Recipe::new(Family::Smooth, |job| {

@@ -8,7 +8,7 @@ use lr_nonconvex::robust::{
 };
 
 use super::{Family, Job, Recipe, Source, Task};
-use crate::methods::Solved;
+use crate::solve::Solved;
 use crate::{Error, Order, Start};
 
 pub const GEOMETRIC: Recipe =

@@ -3,7 +3,7 @@
 use lr_convex::Svt;
 
 use super::{Family, Job, Recipe};
-use crate::methods::{Solved, solved};
+use crate::solve::{Solved, solved};
 use crate::{Error, Settings};
 
 pub const SVT: Recipe = Recipe { objection, ..Recipe::new(Family::Convex, solve) };

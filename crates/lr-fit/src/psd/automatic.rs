@@ -8,7 +8,7 @@ use lr_nonconvex::{Structure, is_determined};
 
 use super::solve;
 use crate::automatic::misfit;
-use crate::methods::Solved;
+use crate::solve::Solved;
 use crate::subset::{HELD_OUT_EVERY, hold_out};
 use crate::{Error, Settings};
 

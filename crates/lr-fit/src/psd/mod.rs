@@ -9,9 +9,9 @@ use lr_nonconvex::{LeastSquares, Reweighted, Structure};
 
 use self::automatic::Chosen;
 use crate::method::Task;
-use crate::methods::{self, Solved, solved};
 use crate::pattern::Pattern;
 use crate::penalized::Prepared;
+use crate::solve::{self, Solved, solved};
 use crate::{Center, Error, Fit, Loss, Method, Settings, Table};
 
 pub(crate) fn fit(table: &Table, settings: &Settings, control: &Control) -> Result<Fit, Error> {
@@ -48,7 +48,7 @@ fn solve(
     let (Problem { operator, data, .. }, &Settings { rank, seed, .. }) =
         (triangle.problem(), settings);
     Ok(if settings.method != Method::Auto {
-        methods::solve(triangle, settings, lambda, control)?
+        solve::solve(triangle, settings, lambda, control)?
     } else if lambda > 0.0 || (rank.is_some() && settings.lambda.is_some()) {
         solved!(LeastSquares::new(operator, data, rank, Structure::Psd, lambda, seed)?, control)
     } else {

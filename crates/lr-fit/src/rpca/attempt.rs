@@ -6,8 +6,8 @@ use super::cells::Cells;
 use super::scaling::{Noise, Sample};
 use super::solve::{Solved, solve};
 use super::{EXACT, OUTLIER};
-use crate::methods::continue_trace;
 use crate::pattern::Pattern;
+use crate::solve::continue_trace;
 use crate::{Error, Method, Settings};
 
 /// A fit in one choice of units.

@@ -11,8 +11,8 @@ use super::cells::Cells;
 use super::missed::with_missed_cells;
 use super::robust_fit;
 use crate::automatic::fit_without_links;
-use crate::methods::continue_trace;
 use crate::pattern::Pattern;
+use crate::solve::continue_trace;
 use crate::subset::subset;
 use crate::{Error, Fit, Method, Settings, Summary, Table};
 

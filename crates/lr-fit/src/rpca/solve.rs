@@ -7,7 +7,7 @@ use lr_io::limits::MAX_CELLS;
 use lr_nonconvex::Separation;
 
 use super::cells::Cells;
-use crate::{Error, Method, Settings, methods};
+use crate::{Error, Method, Settings, solve};
 
 /// Outliers are cut down to this many typical cells, which changes no robust fit and keeps their
 /// squares in range.
@@ -129,6 +129,6 @@ fn pursue(
 }
 
 fn descend(entries: &Entries, settings: &Settings, control: &Control) -> Result<Solved, Error> {
-    let methods::Solved { x, report, .. } = methods::solve(entries, settings, 0.0, control)?;
+    let solve::Solved { x, report, .. } = solve::solve(entries, settings, 0.0, control)?;
     Ok(Solved::new(x, report, None))
 }

@@ -8,7 +8,7 @@ use super::judge::Finding;
 use super::units::Units;
 use super::{Posed, Recovery};
 use crate::method::{Family, Task};
-use crate::methods::Solved;
+use crate::solve::Solved;
 use crate::{Error, Summary};
 
 /// Residuals below this share of the fitted values are an exact fit, unless the tolerance is wider.
@@ -76,7 +76,7 @@ impl Posed<'_> {
         if lambda > 0.0 && !settings.psd {
             summary.gap = Some(certify(&problem, &svd, lambda, GAP_ACCURACY, settings.seed)?.gap);
         }
-        summary.add_verdict(crate::smooth::verdict(problem, settings, lambda, &x)?);
+        summary.add_verdict(crate::verdict::verdict(problem, settings, lambda, &x)?);
         let relative_error = (lambda == 0.0).then(|| misfit.expected_error(robust));
         let mut x = x;
         // The scale is a power of two, so the factors of a symmetric matrix stay proportional.

@@ -5,7 +5,7 @@ use lr_nonconvex::{Misfit, Structure, is_determined};
 
 use super::Posed;
 use crate::Error;
-use crate::methods::Solved;
+use crate::solve::Solved;
 use crate::summary::counted;
 
 /// A warning, and the status that goes with it.

@@ -5,7 +5,7 @@ use lr_nonconvex::{LeastSquares, Reweighted, Structure};
 
 use super::Posed;
 use crate::method::{Job, Source};
-use crate::methods::{Solved, solved};
+use crate::solve::{Solved, solved};
 use crate::{Error, Method, Settings};
 
 impl Posed<'_> {

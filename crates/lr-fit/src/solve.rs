@@ -20,7 +20,7 @@ macro_rules! solved {
     ($solver:expr, $control:expr) => {{
         let mut solver = $solver;
         let report = lr_core::run(&mut solver, $control)?;
-        $crate::methods::Solved { x: solver.estimate(), report, certificate: None }
+        $crate::solve::Solved { x: solver.estimate(), report, certificate: None }
     }};
 }
 pub(crate) use solved;
