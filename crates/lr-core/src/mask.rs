@@ -7,6 +7,7 @@ use faer::MatRef;
 use lr_linalg::{LinearMap, Lines, Panel};
 use rayon::prelude::*;
 
+use crate::operator::write_slopes;
 use crate::triplets::{group_starts, place_each};
 use crate::{Itemized, Operator, Patch};
 
@@ -136,6 +137,18 @@ impl Operator for Mask {
         Box::new(SparseMatrix::new(self, z))
     }
 
+    fn measure_and_adjoint<'a>(
+        &'a self,
+        (u, v): (&Panel, &Panel),
+        slope: &(dyn Fn(usize, f64) -> f64 + Sync),
+        measured: &mut [f64],
+        scratch: &'a mut Vec<f64>,
+    ) -> Box<dyn LinearMap + 'a> {
+        self.measure(u, v, measured);
+        write_slopes(measured, slope, scratch);
+        Box::new(SparseMatrix { is_brief: true, ..SparseMatrix::new(self, &**scratch) })
+    }
+
     fn squared_norm(&self) -> Option<f64> {
         Some(1.0)
     }
@@ -153,12 +166,14 @@ pub struct SparseMatrix<'a> {
     mask: &'a Mask,
     by_row: Cow<'a, [f64]>,
     by_column: OnceLock<Cow<'a, [f64]>>,
+    /// Whether it serves so few products that sorting its values would not pay.
+    is_brief: bool,
 }
 
 impl<'a> SparseMatrix<'a> {
     /// One value per cell of the mask, in row order.
     pub fn new(mask: &'a Mask, values: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self { mask, by_row: values.into(), by_column: OnceLock::new() }
+        Self { mask, by_row: values.into(), by_column: OnceLock::new(), is_brief: false }
     }
 
     /// Supplies the same values in column order, which saves sorting them.
@@ -189,7 +204,9 @@ impl LinearMap for SparseMatrix<'_> {
     }
 
     fn apply_transpose(&self, x: &Panel) -> Panel {
-        self.multiply(Axis::Columns, self.by_column(), x)
+        let rows = self.mask.lines(Axis::Rows);
+        let direct = self.is_brief.then(|| rows.multiply_transposed(&self.by_row, x)).flatten();
+        direct.unwrap_or_else(|| self.multiply(Axis::Columns, self.by_column(), x))
     }
 
     fn apply_normal(&self, x: &Panel) -> Panel {

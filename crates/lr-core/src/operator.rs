@@ -77,9 +77,7 @@ pub trait Operator: Sync {
         scratch: &'a mut Vec<f64>,
     ) -> Box<dyn LinearMap + 'a> {
         self.measure(u, v, measured);
-        scratch.clear();
-        let each = measured.par_iter().enumerate().with_min_len(TASK_MEASUREMENTS);
-        scratch.par_extend(each.map(|(index, &x)| slope(index, x)));
+        write_slopes(measured, slope, scratch);
         self.adjoint(scratch)
     }
 
@@ -87,6 +85,15 @@ pub trait Operator: Sync {
     fn squared_norm(&self) -> Option<f64> {
         None
     }
+}
+
+pub(crate) fn write_slopes(
+    measured: &[f64],
+    slope: &(dyn Fn(usize, f64) -> f64 + Sync),
+    slopes: &mut Vec<f64>,
+) {
+    let each = measured.par_iter().enumerate().with_min_len(TASK_MEASUREMENTS);
+    each.map(|(index, &x)| slope(index, x)).collect_into_vec(slopes);
 }
 
 /// An operator that can show one measurement at a time, as incremental methods need.

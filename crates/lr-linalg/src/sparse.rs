@@ -113,7 +113,8 @@ impl Lines {
         self.indices().len() / (CELLS_PER_SUMMED_ROW * self.span().max(1))
     }
 
-    /// Whether the lines are full enough for [`multiply_normal`](Self::multiply_normal).
+    /// Whether the lines are full enough for [`multiply_normal`](Self::multiply_normal) and
+    /// [`multiply_transposed`](Self::multiply_transposed).
     pub fn has_quick_normal(&self) -> bool {
         self.summing_tasks() >= 2
     }
@@ -122,17 +123,38 @@ impl Lines {
     /// Returns `None` for more, or if the lines are too sparse for that to pay.
     pub fn multiply_normal(&self, values: &[f64], x: &Panel) -> Option<Panel> {
         assert!(values.len() == self.indices().len() && x.nrows() == self.span());
-        let (bounds, blocks) = (self.bounds(), self.bounds().len() - 1);
-        if x.ncols() > LANES || !self.has_quick_normal() {
+        if x.ncols() > LANES {
             return None;
         }
+        self.sum_over_tasks(x.ncols(), &|lines, out| {
+            dispatch!(|isa| self.add_normal(isa, lines, values, x.view(), out));
+        })
+    }
+
+    /// `Aᵀ·x`, with no copy of `A` by columns. `None` if the lines are too sparse for that to pay.
+    pub fn multiply_transposed(&self, values: &[f64], x: &Panel) -> Option<Panel> {
+        assert!(values.len() == self.indices().len() && x.nrows() == self.count());
+        self.sum_over_tasks(x.ncols(), &|lines, out| {
+            dispatch!(|isa| by_width!(x.view(), |x| for line in self.visit(lines) {
+                spread(isa, self.line(line), &values[self.cells(line)], x.row(line), out);
+            }));
+        })
+    }
+
+    /// The sum of one panel for each task, with a row for each position, which `add` fills.
+    fn sum_over_tasks(
+        &self,
+        width: usize,
+        add: &(dyn Fn(Range<usize>, &mut [Lane]) + Sync),
+    ) -> Option<Panel> {
+        if !self.has_quick_normal() {
+            return None;
+        }
+        let (bounds, blocks) = (self.bounds(), self.bounds().len() - 1);
         let stride = blocks.div_ceil(1 << self.summing_tasks().min(64).ilog2());
         let task = |first: usize| {
-            let (mut out, lines) = (
-                Panel::zeros(x.nrows(), x.ncols()),
-                bounds[first]..bounds[blocks.min(first + stride)],
-            );
-            dispatch!(|isa| self.add_normal(isa, lines, values, x.view(), out.lanes_mut()));
+            let mut out = Panel::zeros(self.span(), width);
+            add(bounds[first]..bounds[blocks.min(first + stride)], out.lanes_mut());
             out
         };
         Some(add_halves(&(0..blocks).step_by(stride).collect::<Vec<_>>(), &task))
@@ -151,10 +173,17 @@ impl Lines {
         for line in self.visit(lines) {
             let (picks, values) = (self.line(line), &values[self.cells(line)]);
             weighted_sum(isa, picks, values, x.assume_width(1), &mut image);
-            for (&j, &value) in picks.iter().zip(values) {
-                let sum = &mut out[j as usize];
-                *sum = isa.store(isa.fma(isa.splat(value), isa.load(&image[0]), isa.load(sum)));
-            }
+            spread(isa, picks, values, &image, out);
+        }
+    }
+}
+
+/// `out[picks[t]] += values[t]·row`, where the rows of `out` are as wide as `row`.
+#[inline(always)]
+fn spread<S: Isa>(isa: S, picks: &[u32], values: &[f64], row: &[Lane], out: &mut [Lane]) {
+    for (&j, &value) in picks.iter().zip(values) {
+        for (sum, lane) in out[j as usize * row.len()..][..row.len()].iter_mut().zip(row) {
+            *sum = isa.store(isa.fma(isa.splat(value), isa.load(lane), isa.load(sum)));
         }
     }
 }

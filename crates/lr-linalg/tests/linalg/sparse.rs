@@ -27,6 +27,11 @@ fn check_products(lines: &Lines, width: usize, rng: &mut Rng) {
 
     let mut dense = Mat::<f64>::zeros(lines.count(), lines.span());
     cells(lines).zip(&values).for_each(|(cell, &value)| dense[cell] = value);
+    let transposed = lines.multiply_transposed(&values, &own);
+    assert_eq!(transposed.is_some(), lines.has_quick_normal());
+    if let Some(image) = transposed {
+        assert_near(image.as_ref(), (dense.transpose() * own.as_ref()).as_ref(), 1e-10);
+    }
     lines.multiply(&values, &other, &mut own);
     assert_near(own.as_ref(), (dense * other.as_ref()).as_ref(), 1e-11);
     assert_zero_padding(&own);
@@ -36,7 +41,7 @@ fn check_products(lines: &Lines, width: usize, rng: &mut Rng) {
 fn products_match_plain_loops_at_every_width() {
     let rng = &mut stream(2, 0);
     let lines = pattern((0..700).map(|i| i * 7 % 61), 60, rng);
-    assert!(lines.ranges().len() > 1);
+    assert!(lines.ranges().len() > 1 && lines.has_quick_normal());
     for width in widths().chain([0]) {
         check_products(&lines, width, rng);
     }

@@ -60,12 +60,14 @@ impl<'a> Hessian<'a> {
             Some(Axis::Rows) => (&direction.u, &x.v),
             Some(Axis::Columns) => (&x.u, &direction.v),
             None => {
-                for i in 0..x.u.nrows() {
-                    pair.u.row_mut(i)[..width].copy_from_slice(direction.u.row(i));
-                }
-                for j in 0..x.v.nrows() {
-                    pair.v.row_mut(j)[width..].copy_from_slice(direction.v.row(j));
-                }
+                let place = |pair: &mut Panel, at: usize, side: &Panel| {
+                    (0..side.nrows())
+                        .for_each(|i| pair.row_mut(i)[at..][..width].copy_from_slice(side.row(i)));
+                };
+                rayon::join(
+                    || place(&mut pair.u, 0, &direction.u),
+                    || place(&mut pair.v, width, &direction.v),
+                );
                 (&pair.u, &pair.v)
             }
         };

@@ -10,6 +10,8 @@ use super::space::Stacked;
 
 /// The most conjugate gradient steps on one model. A fresh model then serves better.
 const MOST_STEPS: usize = 100;
+/// A model is minimised until its gradient is at most this share of the first.
+const LOOSEST: f64 = 0.3;
 /// Keeps the change of coordinates finite when the fit is exact and a column is spare.
 const LEAST_DAMPING: f64 = 1e-12;
 
@@ -58,7 +60,7 @@ impl<'a> Model<'a> {
         let whiteners = [whitener(&point.x.v)?, whitener(&point.x.u)?];
         let gradient = whiten(&whiteners, &point.gradient);
         // Superlinear convergence (Nocedal and Wright, section 7.1), but no work past the tolerance.
-        let share = point.optimality.sqrt().max(0.3 * tolerance / point.optimality).min(0.1);
+        let share = point.optimality.sqrt().max(0.3 * tolerance / point.optimality).min(LOOSEST);
         let accuracy = share * gradient.length();
         let is_convex = misfit <= share * weakest;
         Ok(Self {
