@@ -4,8 +4,8 @@ use lr_convex::{Continuation, ProximalGradient};
 
 use super::{Family, Job, Recipe, Source};
 use crate::Error;
-use crate::solve::{Solved, solved};
 use crate::polish::solve_and_polish;
+use crate::solve::{Solved, solved};
 
 pub const ACCELERATED: Recipe = Recipe::new(Family::Convex, |job| {
     if job.lambda == 0.0 {
