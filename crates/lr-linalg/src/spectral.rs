@@ -43,6 +43,7 @@ pub fn spectral_norm_bound(
     let mut current = Panel::zeros(cols, LANES);
     let mut chains = Vec::new();
     let confidence = (1.648 * (cols as f64).sqrt() / MISS).ln();
+    let mut next_test = FIRST_TEST;
     for steps in 1.. {
         let betas: Vec<f64> = next.column_dots(&next).iter().map(|square| square.sqrt()).collect();
         next.scale_columns(
@@ -57,15 +58,18 @@ pub fn spectral_norm_bound(
             return Err(Error::NotFinite);
         }
         chains.push(from_fn(|lane| (alphas[lane], if steps == 1 { 0.0 } else { betas[lane] })));
-        if steps % (1 + steps / STEPS_PER_LONGER_WAIT) == 0 && steps >= FIRST_TEST {
+        if steps == next_test {
+            next_test += 1 + steps / STEPS_PER_LONGER_WAIT;
             let tops = top_eigenvalues(&chains).into_iter().map(f64::sqrt);
             let (low, high) =
                 tops.fold((f64::MAX, 0.0), |(low, high), top| (top.min(low), top.max(high)));
             let share = accuracy(scale * high).max(1e-13);
             let proved = (2.0 * share).sqrt() * (2 * steps - 1) as f64 >= confidence;
             // Independent recurrences agree this closely only once they have all converged.
-            if proved || high - low <= (1e-3 * share).max(1e-14) * high {
-                return Ok(scale * high * (1.0 + share));
+            // Rounding parts them a little more with each step.
+            let rounding = 1e-14f64.max(f64::EPSILON * steps as f64);
+            if proved || high - low <= (1e-3 * share).max(rounding) * high {
+                return Ok(scale * high * (1.0 + share.max(rounding)));
             }
         }
     }
