@@ -198,6 +198,6 @@ fn the_normal_product_alone_gives_the_leading_right_vectors() {
 fn a_tight_bound_on_the_norm_ends_however_long_it_takes() {
     let side = 400;
     let a = Mat::from_fn(side, side, |i, j| f64::from(i == j) * (1 + i) as f64 / side as f64);
-    let bound = spectral_norm_bound(&a, &|_| 1e-13, 0).unwrap();
+    let bound = lr_linalg::spectral_norm_bound(&a, &|_| 1e-13, 0).unwrap();
     assert!((1.0..1.0 + 1e-12).contains(&bound), "{bound}");
 }
